@@ -1,0 +1,1 @@
+"""The library behind PyLLM Explorer: `spec` describes a block, `nn` runs it, `experiments` measures it."""

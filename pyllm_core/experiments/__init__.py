@@ -1,0 +1,35 @@
+"""One function for each question: a `Setup` goes in, and a small immutable result comes out."""
+
+from pyllm_core.experiments.activity import ffn_activity
+from pyllm_core.experiments.affine_fit import linearity
+from pyllm_core.experiments.curves import curve, evaluate, gate_map, lowest_point
+from pyllm_core.experiments.dead_units import sparsity
+from pyllm_core.experiments.devices import available_devices, choose_device
+from pyllm_core.experiments.dropout import convergence, dropout_variance, rate_sweep
+from pyllm_core.experiments.mixing import attention_maps, perturb
+from pyllm_core.experiments.sites import site_check
+from pyllm_core.experiments.stages import block_stages, branches
+from pyllm_core.experiments.subject import prepare
+from pyllm_core.experiments.timing import forward_time
+
+__all__ = [
+    "attention_maps",
+    "available_devices",
+    "block_stages",
+    "branches",
+    "choose_device",
+    "convergence",
+    "curve",
+    "dropout_variance",
+    "evaluate",
+    "ffn_activity",
+    "forward_time",
+    "gate_map",
+    "linearity",
+    "lowest_point",
+    "perturb",
+    "prepare",
+    "rate_sweep",
+    "site_check",
+    "sparsity",
+]

@@ -1,0 +1,31 @@
+"""What goes on inside the real FFN?"""
+
+from typing import NamedTuple
+
+from pyllm_core.experiments.experiment import experiment
+from pyllm_core.experiments.subject import prepare
+from pyllm_core.experiments.summaries import Array, Histogram, corner, histograms
+from pyllm_core.spec import Setup
+
+
+class Activity(NamedTuple):
+    """`value` and `product` belong to gated FFNs. `neurons` is the first sequence's hidden layer."""
+
+    before: Histogram
+    after: Histogram
+    value: Histogram | None
+    product: Histogram | None
+    negative_share: float
+    zero_share: float
+    neurons: Array
+
+
+@experiment()
+def ffn_activity(setup: Setup, bias: float = 0.0) -> Activity:
+    """`bias` is added to every unit just before the activation."""
+    seen = prepare(setup).trace(mlp_pre=bias)
+    pre, hidden = seen["mlp_pre"], seen["mlp_hidden"]
+    before, after = histograms(pre, seen["mlp_act"])
+    value, product = histograms(seen["mlp_value"], hidden) if "mlp_value" in seen else (None, None)
+    negative, zero = int((pre < 0).count_nonzero()), hidden.numel() - int(hidden.count_nonzero())
+    return Activity(before, after, value, product, negative / pre.numel(), zero / pre.numel(), corner(hidden[0]))

@@ -1,0 +1,74 @@
+"""How far is the FFN from a linear map?"""
+
+from math import nan
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from pyllm_core.experiments.experiment import checkpoint, experiment
+from pyllm_core.experiments.sampling import batches_for, sample
+from pyllm_core.experiments.subject import prepare
+from pyllm_core.experiments.summaries import Array, array
+from pyllm_core.spec import Cost, Setup, estimate
+
+_POINTS = 600
+
+
+class Linearity(NamedTuple):
+    """The share of output variance that the best affine map leaves, and unseen outputs beside that map's.
+
+    The share is nan where the output is constant or not finite.
+    """
+
+    unexplained: float
+    fitted: Array
+    actual: Array
+    tokens: int
+
+
+def _tokens(setup: Setup) -> int:
+    return max(2048, 2 * setup.block.n_embed)
+
+
+def _cost(setup: Setup) -> Cost:
+    d, batches = setup.block.n_embed, batches_for(setup, _tokens(setup))
+    base, tokens = estimate(setup, batches + 1), batches * setup.run.batch * setup.run.tokens
+    # The fit is in float64, whose products take twice as long.
+    return Cost(base.memory + 48 * d * d, base.flops + 2 * (4 * tokens + 4 * d) * d * d)
+
+
+def _pairs(seen: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+    return seen["mlp_in"].flatten(0, 1).double(), seen["mlp_out"].flatten(0, 1).double()
+
+
+@experiment(_cost)
+def linearity(setup: Setup, bias: float = 0.0) -> Linearity:
+    d = setup.block.n_embed
+    xx, xy = torch.zeros(2, d, d, dtype=torch.float64)
+    x_sum, y_sum, y_squares = torch.zeros(3, d, dtype=torch.float64)
+    subject, n = prepare(setup), 0
+    for seen in sample(setup, subject, _tokens(setup), bias):
+        x, y = _pairs(seen)
+        xx.addmm_(x.T, x)
+        xy.addmm_(x.T, y)
+        x_sum, y_sum, y_squares, n = x_sum + x.sum(0), y_sum + y.sum(0), y_squares + y.square().sum(0), n + len(x)
+    xx.addr_(x_sum, x_sum, alpha=-1 / n)
+    xy.addr_(x_sum, y_sum, alpha=-1 / n)
+    variation = float((y_squares - y_sum.square() / n).sum())
+    if not variation > 1e-12 * float(y_squares.sum()):
+        return Linearity(nan, array(torch.empty(0)), array(torch.empty(0)), n)
+
+    # A trace of ridge, because LayerNorm's outputs span one dimension less than they have.
+    ridge = 1e-10 * float(xx.trace()) / d
+    xx.diagonal().add_(ridge)
+    inverse = torch.cholesky_inverse(torch.linalg.cholesky(xx))
+    checkpoint()
+    slope = inverse @ xy
+    # Each fitted direction absorbs one sample's worth of error; without this a wide FFN would look too linear.
+    fitted_directions = d - ridge * float(inverse.trace())
+    left = max(0.0, variation - float(xy.mul_(slope).sum()))
+    unexplained = left / variation * (n - 1) / (n - 1 - fitted_directions)
+    x, y = _pairs(subject.trace(mlp_pre=bias))
+    fitted = (x[:32] - x_sum / n) @ slope + y_sum / n
+    return Linearity(unexplained, array(fitted.T.flatten()[:_POINTS]), array(y[:32].T.flatten()[:_POINTS]), n)

@@ -1,0 +1,57 @@
+"""What all experiments share: a cost known in advance, progress reports, and one error for lack of memory."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import update_wrapper
+from typing import Concatenate, Generic, ParamSpec, TypeVar
+
+import torch
+
+from pyllm_core.spec import Cost, Setup, estimate
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+monitor: ContextVar[Callable[[float | None], None] | None] = ContextVar("monitor", default=None)
+"""Called between steps with the share of the work done, or None. It stops the experiment by raising."""
+
+
+def checkpoint(done: float | None = None) -> None:
+    if report := monitor.get():
+        report(done)
+
+
+@contextmanager
+def part_of_work(index: int, parts: int) -> Iterator[None]:
+    """Report the progress of one of several equal parts as progress of the whole."""
+    whole = monitor.get()
+    token = monitor.set(whole and (lambda done: whole(None if done is None else (index + done) / parts)))
+    try:
+        yield
+    finally:
+        monitor.reset(token)
+
+
+class Experiment(Generic[P, R]):
+    """A function from a setup to a small immutable result, with `cost(setup)` to ask first."""
+
+    def __init__(self, function: Callable[Concatenate[Setup, P], R], cost: Callable[[Setup], Cost]) -> None:
+        self._function, self.cost = function, cost
+        update_wrapper(self, function)
+
+    def __call__(self, setup: Setup, *args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            with torch.inference_mode():
+                return self._function(setup, *args, **kwargs)
+        except RuntimeError as error:
+            # Only CUDA has an exception type for this; the CPU and MPS allocators say it in words.
+            if any(words in str(error) for words in ("out of memory", "allocate memory", "not enough memory")):
+                raise MemoryError(str(error)) from error
+            raise
+
+
+def experiment(
+    cost: Callable[[Setup], Cost] = estimate,
+) -> Callable[[Callable[Concatenate[Setup, P], R]], Experiment[P, R]]:
+    return lambda function: Experiment(function, cost)

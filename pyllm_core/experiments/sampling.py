@@ -1,0 +1,31 @@
+"""More inputs than the setup's one batch, for questions that a few tokens cannot settle."""
+
+from collections.abc import Iterator
+
+from torch import Tensor
+
+from pyllm_core.experiments.experiment import checkpoint
+from pyllm_core.experiments.subject import Subject
+from pyllm_core.nn.streams import Stream
+from pyllm_core.spec import Setup
+from pyllm_core.spec.costs import passes_per_chunk
+
+
+def batches_for(setup: Setup, tokens: int) -> int:
+    return -(-tokens // (setup.run.batch * setup.run.tokens))
+
+
+def chunks(setup: Setup, passes: int) -> Iterator[int]:
+    """Split `passes` forward passes into even batches of bounded memory, reporting progress between them."""
+    count = -(-passes // passes_per_chunk(setup))
+    for index in range(count):
+        checkpoint(index / count)
+        yield passes * (index + 1) // count - passes * index // count
+
+
+def sample(setup: Setup, subject: Subject, tokens: int, bias: float = 0.0) -> Iterator[dict[str, Tensor]]:
+    """Traces over at least `tokens` fresh tokens, in sequences of the setup's length."""
+    stream = Stream(setup.run.seed, "sample")
+    batch, *rest = subject.x.shape
+    for size in chunks(setup, batches_for(setup, tokens)):
+        yield subject.trace(stream.normal((size * batch, *rest)).to(subject.x), mlp_pre=bias)

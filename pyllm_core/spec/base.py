@@ -1,0 +1,55 @@
+"""Frozen configs that nest by subject but are read and changed through one flat set of option names."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.fields import FieldInfo
+
+
+class Config(BaseModel):
+    """A leaf field's alias, or else its name, is its option name: the same word in Python and in a link."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True, defer_build=True)
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """Build from flat options; omitted ones take their defaults."""
+        if unknown := options.keys() - cls.option_fields().keys():
+            raise TypeError(f"unknown options {sorted(unknown)}; choose from {', '.join(cls.option_fields())}")
+        return cls.model_validate(cls._nest(options))
+
+    def options(self) -> dict[str, Any]:
+        flat: dict[str, Any] = {}
+        for name, key, group in self._layout():
+            flat |= getattr(self, name).options() if group else {key: getattr(self, name)}
+        return flat
+
+    def replace(self, **options: Any) -> Self:
+        return self.of(**self.options() | options)
+
+    @classmethod
+    @cache
+    def option_fields(cls) -> dict[str, FieldInfo]:
+        fields: dict[str, FieldInfo] = {}
+        for name, key, group in cls._layout():
+            fields |= group.option_fields() if group else {key: cls.model_fields[name]}
+        return fields
+
+    @classmethod
+    @cache
+    def _layout(cls) -> list[tuple[str, str, "type[Config] | None"]]:
+        """Each field's name, its option name and, for a nested config, its class."""
+        return [
+            (name, field.alias or name, type(field.default) if isinstance(field.default, Config) else None)
+            for name, field in cls.model_fields.items()
+        ]
+
+    @classmethod
+    def _nest(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            key: group._nest(options) if group else options[key]
+            for _, key, group in cls._layout()
+            if group or key in options
+        }

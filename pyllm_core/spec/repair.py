@@ -1,0 +1,34 @@
+"""Options that are each valid can still clash. This moves the dependent one to its nearest fitting value."""
+
+from collections.abc import Mapping
+from math import isqrt
+from typing import Any
+
+from pyllm_core.spec.config import MAX_HEADS
+
+
+def divisors(n: int) -> list[int]:
+    small = [k for k in range(1, isqrt(n) + 1) if n % k == 0]
+    return sorted({*small, *(n // k for k in small)})
+
+
+def head_choices(n_embed: int, rope: bool) -> list[int]:
+    """Head counts that divide the width; with RoPE, those that leave an even head size where any does."""
+    even = rope and n_embed % 2 == 0
+    return [heads for heads in divisors(n_embed // 2 if even else n_embed) if heads <= MAX_HEADS]
+
+
+def _nearest(choices: list[int], wanted: int) -> int:
+    return min(choices, key=lambda choice: abs(choice - wanted))
+
+
+def repair(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Heads give way to the width, KV heads to the heads, and RoPE to a head size that has to be odd."""
+    fixed = dict(options)
+    if fixed["head_size"] is None:
+        fixed["heads"] = _nearest(head_choices(fixed["n_embed"], fixed["rope"]), fixed["heads"])
+    if fixed["kv_heads"] is not None:
+        fixed["kv_heads"] = _nearest(divisors(fixed["heads"]), fixed["kv_heads"])
+    if (fixed["head_size"] or fixed["n_embed"] // fixed["heads"]) % 2:
+        fixed["rope"] = False
+    return fixed

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+
+from pyllm_core import experiments as ex
+from pyllm_core.experiments import devices
+from pyllm_core.spec import PRESETS, SITES, VARIANTS, RunConfig, Setup
+from tests.core.test_experiments import ALL
+
+GPUS = [
+    pytest.param(name, marks=pytest.mark.skipif(name not in ex.available_devices(), reason=f"no {name} device"))
+    for name in ("cuda", "mps")
+]
+
+
+@pytest.mark.parametrize(
+    ("present", "run", "chosen"),
+    [
+        (("cuda", "mps", "cpu"), {}, "cuda"),
+        (("mps", "cpu"), {}, "mps"),
+        (("cpu",), {}, "cpu"),
+        (("mps", "cpu"), {"device": "cuda"}, "cpu"),
+        (("cuda", "cpu"), {"device": "cpu"}, "cpu"),
+        (("mps", "cpu"), {"dtype": "float64"}, "cpu"),
+    ],
+)
+def test_choice_of_device(monkeypatch, present, run, chosen):
+    monkeypatch.setattr(devices, "available_devices", lambda: present)
+    assert ex.choose_device(RunConfig.of(**run)) == chosen
+
+
+def numbers(result):
+    if isinstance(result, dict | tuple):
+        return np.concatenate([numbers(item) for item in (result.values() if isinstance(result, dict) else result)])
+    return np.ravel(0.0 if result is None else result)
+
+
+@pytest.mark.parametrize("device", GPUS)
+@pytest.mark.parametrize("ffn", VARIANTS)
+def test_gpu_forward_pass_matches_the_cpu(device, ffn):
+    setup = Setup.of(ffn=ffn, rope=True, kv_heads=2)
+    with torch.inference_mode():
+        gpu, cpu = (ex.prepare(setup.replace(device=name)).trace() for name in (device, "cpu"))
+    torch.testing.assert_close(gpu, cpu, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("device", GPUS)
+@pytest.mark.parametrize("function", ALL, ids=lambda function: function.__name__)
+def test_gpu_experiments_match_the_cpu(device, function):
+    setup = PRESETS["gpt2"].setup.replace(n_embed=192, **{f"drop_{site}": True for site in SITES})
+    gpu, cpu = (numbers(function(setup.replace(device=name), *ALL[function])) for name in (device, "cpu"))
+    assert gpu == pytest.approx(cpu, abs=1e-3, rel=1e-3)
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_gpu_timing_names_its_device(device):
+    assert ex.forward_time(Setup.of(device=device)).device == device
