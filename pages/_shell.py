@@ -1,0 +1,20 @@
+"""Runs before every page: reads the link, draws what all pages share, and then runs the page."""
+
+from contextlib import suppress
+
+from pyllm_ui import frame, language, navigation, panels, problems, session
+from pyllm_ui.compute import NotRun
+
+session.read_address()
+language.choose(session.state().look.lang)
+page = navigation.route()
+query = session.write_address()
+
+frame.styles()
+frame.menu(query)
+panels.main_controls()
+panels.sidebar()
+problems.show()
+panels.device_note()
+with suppress(NotRun):
+    page.run()

@@ -1,0 +1,166 @@
+"""The activation function, on paper and inside the real FFN."""
+
+from functools import partial
+from math import isnan
+
+import streamlit as st
+
+from pyllm_core import experiments
+from pyllm_core.spec import VARIANTS
+from pyllm_ui import charts, controls, frame, labels, panels, session, tables
+from pyllm_ui.compute import run
+from pyllm_ui.figures import activations as figures
+from pyllm_ui.formats import percent
+from pyllm_ui.language import _
+from pyllm_ui.tables import Column
+
+state = session.state()
+block, bias = state.stack.block, state.look.bias_shift
+_label, own, gated = VARIANTS[block.ffn.variant]
+name = _(labels.ACTIVATIONS[own])
+
+
+def formula() -> None:
+    function = labels.ACTIVATIONS[own].replace("²", "^2").replace(" (tanh)", "_{tanh}")
+    inner = rf"\mathrm{{{function}}}(\mathrm{{{'gate' if gated else 'up'}}}(x))" + r"\odot\mathrm{up}(x)" * gated
+    sizes = " → ".join(f"{size:,}" for size in (block.n_embed, block.hidden, block.n_embed))
+    st.markdown(rf"$\mathrm{{FFN}}(x)=\mathrm{{down}}\big({inner}\big)$" + "  \n" + _("Widths: {sizes}", sizes=sizes))
+
+
+def curves() -> None:
+    names = [own, *(other for other in labels.ACTIVATIONS if other in state.look.curves - {own})]
+    left, right = st.columns(2, gap="medium")
+    with left:
+        charts.show(figures.curves(names), "curves")
+        controls.pills("curves", list(labels.ACTIVATIONS))
+    with right:
+        charts.show(figures.curves(names, slopes=True), "derivatives")
+        if dip := experiments.lowest_point(own):
+            text = _(
+                "{name} dips to {low:.4f} at x = {x:.3f}, so a slightly negative input still gets a gradient.",
+                name=name,
+                low=dip[1],
+                x=dip[0],
+            )
+        else:
+            at = experiments.evaluate(own, [-1])
+            text = _(
+                "At x = -1, {name} gives {value:.3g}, with slope {slope:.3g}.",
+                name=name,
+                value=at.value[0],
+                slope=at.slope[0],
+            )
+        st.markdown(text)
+        formula()
+    activity = run(experiments.ffn_activity, bias)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        charts.show(figures.before_and_after(activity), "before_and_after")
+        if gated:
+            charts.show(figures.value_and_product(activity), "value_and_product")
+    with right:
+        st.markdown(
+            _(
+                "In your FFN, {negative} of the activation's inputs are negative, "
+                "and {zero} of the hidden values are exactly zero.",
+                negative=percent(activity.negative_share),
+                zero=percent(activity.zero_share),
+            )
+        )
+        controls.slider("bias_shift", 0.05)
+        points = [step * 3 / 5 for step in range(-5, 6)]
+        columns = [
+            Column("x", "{:.1f}".format),
+            *(Column(_(labels.ACTIVATIONS[each]), "{:z.4f}".format) for each in names),
+        ]
+        values = (experiments.evaluate(each, points).value for each in names)
+        tables.table("activation_values", _("Values"), columns, list(zip(points, *values, strict=True)))
+    panels.provenance()
+
+
+def gate() -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        charts.show(figures.gate(own), "gate", 440)
+    with right:
+        charts.show(figures.gate_slices(own), "gate_slices", 440)
+    factors = experiments.curve(own).value
+    st.markdown(
+        _(
+            "A gate multiplies the value by {name}(g), which on this map runs from {low:.3g} to {high:.3g}. "
+            "Only GLU's sigmoid stays between 0 (closed) and 1 (open).",
+            name=name,
+            low=factors.min(),
+            high=factors.max(),
+        )
+    )
+    formula()
+    if not gated:
+        st.markdown(_("Your FFN has no gate: the charts show what its activation would do as one."))
+        st.button(_("Switch to {ffn}", ffn="SwiGLU"), key="switch", on_click=partial(session.update, ffn="swiglu"))
+
+
+def neurons() -> None:
+    activity = run(experiments.ffn_activity, bias)
+    tokens, units = activity.neurons.shape
+    charts.show(figures.neurons(activity), "neurons", 440)
+    controls.slider("bias_shift", 0.05)
+    st.markdown(
+        _(
+            "Each row is a token and each column a neuron: "
+            "the first {tokens:,} tokens, and {units:,} of {hidden:,} neurons. "
+            "A blank cell is a zero; a blank column is a neuron that none of these tokens excites.",
+            tokens=tokens,
+            units=units,
+            hidden=block.hidden,
+        )
+    )
+    panels.provenance()
+
+
+def zeros() -> None:
+    result = run(experiments.sparsity, bias)
+    chart, side = st.columns([3, 2], gap="medium")
+    with chart:
+        charts.show(figures.sparsity(result), "sparsity", 440)
+    with side:
+        controls.slider("bias_shift", 0.05)
+        zero, dead = percent(result.zeros[result.chosen]), percent(result.dead[result.chosen])
+        tables.headlines((_("Zero values"), zero, "ffn"), (_("Dead units"), dead, "lm_head"))
+        st.markdown(
+            _(
+                "A zero is not a dead neuron. A unit counts as dead only if its activation is zero "
+                "on all {tokens:,} sampled tokens. Lower the bias and see when units begin to die.",
+                tokens=result.tokens,
+            )
+        )
+        if own not in ("relu", "relu2"):
+            st.markdown(_("{name} has no flat zero region, so it gives exact zeros only by rounding.", name=name))
+            st.button(_("Switch to {ffn}", ffn="ReLU"), key="switch", on_click=partial(session.update, ffn="relu"))
+    panels.provenance()
+
+
+def linearity() -> None:
+    result = run(experiments.linearity, bias)
+    chart, side = st.columns([3, 2], gap="medium")
+    with chart:
+        if isnan(result.unexplained):
+            st.info(_("The FFN's output is constant or not finite here, so there is nothing to fit."))
+        else:
+            charts.show(figures.linearity(result), "linearity", 440)
+    with side:
+        tables.headlines((_("Variance that no linear map explains"), percent(result.unexplained), "ffn"))
+        st.markdown(
+            _(
+                "This is what a least-squares affine fit on {tokens:,} tokens leaves over. "
+                "With no activation and no gate it is zero: two matrices in a row are one matrix.",
+                tokens=result.tokens,
+            )
+        )
+        controls.slider("bias_shift", 0.05)
+        formula()
+    panels.provenance()
+
+
+views = {"curves": curves, "gate": gate, "neurons": neurons, "zeros": zeros, "linearity": linearity}
+views[frame.open_page(_("What does the activation do?"))]()

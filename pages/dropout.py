@@ -1,0 +1,135 @@
+"""The same weights and input, run many times in train mode."""
+
+from math import sqrt
+
+import streamlit as st
+
+from pyllm_core import experiments
+from pyllm_core.experiments.sites import theory as expected
+from pyllm_core.spec import SITES
+from pyllm_ui import charts, controls, frame, labels, panels, session, tables
+from pyllm_ui.compute import run
+from pyllm_ui.figures import dropout as figures
+from pyllm_ui.formats import number, percent
+from pyllm_ui.language import _
+from pyllm_ui.tables import Column
+
+state = session.state()
+dropout, runs = state.stack.block.dropout, state.run.runs
+rates = dropout.rates()
+
+
+def switches() -> None:
+    controls.slider("dropout", 0.01)
+    controls.number("runs", step=10)
+    st.caption(_("Where dropout acts"))
+    for site in SITES:
+        label, own_rate = _(labels.SITES[site]), not isinstance(getattr(dropout, site), bool)
+        controls.toggle(
+            f"drop_{site}",
+            _("{site}, at its own rate of {rate:g}", site=label, rate=rates[site]) if own_rate else label,
+        )
+    if rates["ffn_output"] and rates["ffn_branch"]:
+        note = _(
+            "Double dropout: the FFN's output is dropped twice in a row, so {both} of it is zeroed and not {one}.",
+            both=percent(expected(dropout, "ffn_branch").zeroed),
+            one=percent(rates["ffn_branch"]),
+        )
+        st.info(note)
+
+
+def spread() -> None:
+    result = run(experiments.dropout_variance)
+    tables.headlines(
+        (_("Variance in train mode"), number(result.train), "dropout"),
+        (_("Variance in eval mode"), number(result.eval), "stream"),
+        (_("Noise against signal"), percent(sqrt(result.train) / result.eval_rms if result.eval_rms else 0), None),
+    )
+    left, right = st.columns(2, gap="medium")
+    with left:
+        charts.show(figures.spread(result), "spread", 320)
+    with right:
+        charts.show(figures.by_element(result), "variance_by_element", 320)
+    st.markdown(
+        _(
+            "Over {runs:,} runs on the same weights and input, "
+            "an output value has a typical std of {std} in train mode. "
+            "Eval mode switches dropout off, so its runs are identical.",
+            runs=runs,
+            std=number(sqrt(result.train)),
+        )
+    )
+    left, right = st.columns(2, gap="medium")
+    with left:
+        charts.show(figures.by_token(result), "variance_by_token", 280)
+    with right:
+        charts.show(figures.stds(result), "stds", 280)
+
+
+def convergence() -> None:
+    result = run(experiments.convergence)
+    charts.show(figures.convergence(result), "convergence", 420)
+    st.markdown(
+        _(
+            "One run is {first} from the eval output, and the mean of {runs:,} runs is {last} from it. "
+            "Dropout keeps the mean at its own site, "
+            "but a non-linear step after it can leave a small gap that never closes.",
+            first=number(result.distance[0]),
+            last=number(result.distance[-1]),
+            runs=runs,
+        )
+    )
+
+
+def sweep() -> None:
+    result = run(experiments.rate_sweep)
+    charts.show(figures.sweep(result), "sweep", 420)
+    st.markdown(
+        _(
+            "At p = {rate:g} the variance is {variance}. Survivors are scaled by 1 / (1 − p), "
+            "so it climbs steeply as p nears 1. Each point takes {runs} runs.",
+            rate=dropout.rate,
+            variance=number(result.variance[result.chosen]),
+            runs=result.runs,
+        )
+    )
+
+
+def theory() -> None:
+    site = state.look.site
+    controls.select("site")
+    result = run(experiments.site_check, site)
+    chart, side = st.columns([3, 2], gap="medium")
+    with chart:
+        charts.show(figures.site(result), "site", 400)
+    with side:
+        names = (_("Share zeroed"), _("Mean / x"), _("Variance / x²"))
+        columns = [
+            Column(_("Quantity")),
+            *(Column(title, lambda value: number(value, 4)) for title in (_("Theory"), _("Measured"))),
+        ]
+        tables.table(
+            "site",
+            _("Over {runs:,} runs", runs=runs),
+            columns,
+            list(zip(names, result.theory, result.measured, strict=True)),
+        )
+        p = result.theory.zeroed
+        filled = rf"=x^2\dfrac{{{p:.4g}}}{{{1 - p:.4g}}}={result.theory.variance:.4f}\,x^2"
+        st.markdown(r"$\mathrm{Var}=x^2\dfrac{p}{1-p}" + filled + "$")
+        if site in ("ffn_output", "ffn_branch"):
+            st.markdown(
+                _("The FFN's own dropout and its branch's act on the same values, so they are measured together.")
+            )
+        if not p:
+            st.markdown(_("Dropout is off at this site. Switch it on to see its effect."))
+
+
+views = {"spread": spread, "convergence": convergence, "sweep": sweep, "theory": theory}
+view = views[frame.open_page(_("What does dropout do?"))]
+main, aside = st.columns([7, 2], gap="medium")
+with aside:
+    switches()
+with main:
+    view()
+panels.provenance()

@@ -1,0 +1,143 @@
+"""Where the parameters are. Counts are closed-form, so any size answers at once."""
+
+from functools import partial
+
+import streamlit as st
+
+from pyllm_core.spec import Part, block_parts, by_component, ffn_share, gated_budget, model_parts, total
+from pyllm_ui import charts, controls, frame, labels, session, tables
+from pyllm_ui.figures import parameters as figures
+from pyllm_ui.formats import percent, shape
+from pyllm_ui.language import _
+from pyllm_ui.tables import Column
+
+state = session.state()
+block = state.stack.block
+whole = "{:,}".format
+
+
+def formula(part: Part) -> str:
+    factors = [
+        *([("layers", part.copies)] if part.copies > 1 else []),
+        *(f for axis in part.axes for f in axis.items()),
+    ]
+    return f"{' × '.join(name for name, _size in factors)} = {shape(tuple(size for _name, size in factors))}"
+
+
+def pie() -> None:
+    in_model = state.look.scope == "model"
+    parts = model_parts(state.stack) if in_model else block_parts(block)
+    components, count = by_component(parts), total(parts)
+    chart, side = st.columns([5, 4], gap="medium")
+    with chart:
+        charts.show(figures.pie(parts, _("Click a slice to open it")), "pie", 440)
+    with side:
+        controls.segments("scope")
+        if in_model:
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                controls.number("layers")
+                controls.number("vocab", step=1000)
+                controls.number("positions", step=512)
+                controls.toggle("tied")
+        rows = [(_(labels.COMPONENTS[name]), size, size / count) for name, size in components.items()]
+        columns = [Column(_("Component")), Column(_("Parameters"), whole), Column(_("Proportion"), percent)]
+        tables.table(
+            "components", _("By component"), columns, [*rows, (_("Total"), count, 1.0)], list(components), total=True
+        )
+        st.markdown(
+            _(
+                "The FFN holds {share} of the parameters, {ratio:.2f} times as many as attention.",
+                share=percent(components["ffn"] / count),
+                ratio=components["ffn"] / components["attention"],
+            )
+        )
+        heads_note()
+    rows_by_tensor = [(part.name, shape(part.shape), formula(part), part.count) for part in parts]
+    columns = [Column(_("Tensor")), Column(_("Shape")), Column(_("Formula")), Column(_("Parameters"), whole)]
+    colours = [part.component for part in parts]
+    tables.table(
+        "tensors", _("Every tensor"), columns, [*rows_by_tensor, (_("Total"), "", "", count)], colours, total=True
+    )
+    if in_model and state.stack.tied:
+        st.caption(_("The output head is the token embedding itself, so it is counted once."))
+
+
+def heads_note() -> None:
+    heads, _kv_heads, size = block.attention.shape(block.n_embed)
+    if block.attention.head_size:
+        st.markdown(_("The head size is fixed at {size:,}, so here each head does add parameters.", size=size))
+    elif block.attention.kv_heads:
+        st.markdown(_("The KV heads are fixed, so more heads mean narrower heads, and smaller k and v matrices."))
+    else:
+        note = _(
+            "**Heads leave the pie unchanged.** They only slice the same matrices: "
+            "{heads:,} heads × {size:,} features = {d:,}, whatever the number of heads.",
+            heads=heads,
+            size=size,
+            d=block.n_embed,
+        )
+        st.markdown(note)
+
+
+def expansion() -> None:
+    chart, side = st.columns([3, 2], gap="medium")
+    with chart:
+        charts.show(figures.share_by_expansion(block), "share_by_expansion", 440)
+    with side:
+        controls.twin_slider("expansion", [0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0])
+        st.markdown(
+            _(
+                "At hidden width {hidden:,} the FFN is {share} of the block's weight matrices. "
+                "Attention stays the same size, so the share rises ever more slowly.",
+                hidden=block.hidden,
+                share=percent(ffn_share(block)),
+            )
+        )
+        usual = [1.0, 2.0, 4.0, 8.0]
+        rows = list(zip(usual, *(figures.shares_at(block, gated, usual) for gated in (False, True)), strict=True))
+        columns = [
+            Column(_("Expansion"), "{:g}".format),
+            Column(_("Plain"), percent),
+            Column(_("Gated, after rounding"), percent),
+        ]
+        tables.table("shares", _("FFN share, without biases and norms"), columns, rows)
+
+
+def width() -> None:
+    d, ffn, budget = block.n_embed, block.ffn, gated_budget(block.n_embed, block.ffn)
+    plain, two_thirds, rounded = budget.steps
+    chart, side = st.columns(2, gap="medium")
+    with chart:
+        charts.show(figures.overshoot_by_width(block), "overshoot", 440)
+    with side:
+        rows = [
+            (_("Plain width"), f"{ffn.expansion:g} × {d:,}", plain),
+            (_("Two thirds, for three matrices"), f"⌊2 × {ffn.expansion:g} × {d:,} / 3⌋", two_thirds),
+            (_("Rounded up"), f"⌈{two_thirds:,} / {ffn.multiple_of:,}⌉ × {ffn.multiple_of:,}", rounded),
+            *([(_("Set outright instead"), "hidden", budget.width)] if budget.width != rounded else []),
+            (_("Weights of the plain FFN"), shape((2, d, plain)), budget.plain),
+            (_("Weights of the gated FFN"), shape((3, d, budget.width)), budget.gated),
+        ]
+        tables.table(
+            "width_rule",
+            _("The rule, step by step"),
+            [Column(_("Step")), Column(_("Formula")), Column(_("Result"), whole)],
+            rows,
+        )
+        st.markdown(
+            _(
+                "The gated FFN is {overshoot:+.1%} against the plain budget. "
+                "Rounding suits GPUs; it costs little in a wide block and much in a narrow one.",
+                overshoot=budget.overshoot,
+            )
+        )
+        st.button(
+            _("Match the budget: gated width {width:,}", width=two_thirds),
+            key="match",
+            type="primary",
+            disabled=ffn.gated and budget.width == two_thirds,
+            on_click=partial(session.update, multiple_of=1, hidden=None, ffn=ffn.variant if ffn.gated else "swiglu"),
+        )
+
+
+{"pie": pie, "expansion": expansion, "width": width}[frame.open_page(_("Where are the parameters?"))]()

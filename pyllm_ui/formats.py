@@ -1,0 +1,38 @@
+"""Numbers as the pages write them."""
+
+from math import isfinite
+
+from pydantic import ByteSize
+
+MISSING = "–"
+
+
+def number(value: float, digits: int = 3) -> str:
+    """`digits` significant figures, in plain notation at everyday sizes."""
+    if not isfinite(value):
+        return MISSING
+    if value == 0:
+        return "0"
+    if 10 ** (digits - 1) <= abs(value) < 10**6:
+        return f"{value:,.0f}"
+    return f"{value:#.{digits}g}".removesuffix(".")
+
+
+def percent(share: float, digits: int = 1) -> str:
+    if not isfinite(share):
+        return MISSING
+    return f"<{10**-digits:g}%" if 0 < share < 0.005 * 10**-digits else f"{share:.{digits}%}"
+
+
+def byte_size(size: float) -> str:
+    return ByteSize(size).human_readable(decimal=True, separator=" ")
+
+
+def flops(count: float) -> str:
+    prefixes = ("", "k", "M", "G", "T", "P", "E", "Z", "Y")
+    step = min((len(str(int(count))) - 1) // 3, len(prefixes) - 1)
+    return f"{number(count / 1000**step)} {prefixes[step]}FLOP"
+
+
+def shape(sizes: tuple[int, ...]) -> str:
+    return " × ".join(f"{size:,}" for size in sizes)

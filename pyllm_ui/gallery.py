@@ -1,0 +1,102 @@
+"""The presets as visitors meet them: a list in the sidebar, and cards on the home page."""
+
+from functools import partial
+from typing import NamedTuple
+
+import streamlit as st
+
+from pyllm_core.spec import PRESETS, ModelConfig, model_parts, total
+from pyllm_ui import controls, labels, link, navigation, session
+from pyllm_ui.language import N_, _
+from pyllm_ui.state import ViewName, starting_point
+
+
+class Card(NamedTuple):
+    title: str
+    text: str
+    page: str
+    view: ViewName | None = None
+
+
+SHELVES: dict[str, dict[str, Card]] = {
+    N_("The tutorial's blocks"): {
+        "tutorial": Card(
+            N_("Tutorial block"), N_("Pre-norm with SwiGLU. The output keeps the input's shape."), "block"
+        ),
+        "tutorial-ffn": Card(
+            N_("Tutorial FFN"), N_("A plain GELU FFN. How much of the block is it?"), "parameters", "expansion"
+        ),
+        "tutorial-dropout": Card(
+            N_("Tutorial dropout"), N_("A small block, run in train mode and in eval mode."), "dropout"
+        ),
+    },
+    N_("Published designs"): {
+        "transformer": Card(
+            N_("Original Transformer"), N_("The base encoder: post-norm, ReLU and no causal mask."), "block"
+        ),
+        "gpt2": Card("GPT-2 small", N_("LayerNorm, biases throughout and a tied output head."), "parameters"),
+        "gpt2-medium": Card("GPT-2 medium", N_("Wider and deeper, so the embeddings weigh less."), "parameters"),
+        "llama-7b": Card("LLaMA-7B", N_("RMSNorm, RoPE and SwiGLU, with no biases."), "parameters"),
+        "llama-2-70b": Card("Llama-2-70B", N_("Grouped KV heads shrink attention's share."), "parameters"),
+    },
+    N_("Instructive failures"): {
+        "bad-init": Card(N_("Bad init"), N_("Weights too large: the branches drown the input."), "block"),
+        "overflow": Card(N_("Overflow"), N_("Large weights in float16. Find the stage where it breaks."), "block"),
+        "no-residual": Card(
+            N_("No residual"), N_("Without skip connections the output forgets the input."), "block", "branches"
+        ),
+        "double-dropout": Card(
+            N_("Double dropout"), N_("The FFN drops its output, and the block drops it again."), "dropout", "theory"
+        ),
+        "forgotten-dropout": Card(
+            N_("Forgotten dropout"), N_("The block's rate is zero, yet its runs differ."), "dropout"
+        ),
+    },
+}
+
+
+def titles() -> dict[str, str]:
+    return {name: _(card.title) for shelf in SHELVES.values() for name, card in shelf.items()}
+
+
+def _is_edited() -> bool:
+    visit = session.visit()
+    start = starting_point(visit.state.preset)
+    return any(visit.options[key] != start[key] for key in ModelConfig.option_fields())
+
+
+def subject_name() -> str | None:
+    """The preset in use, and whether it still is that design."""
+    if (preset := session.state().preset) is None:
+        return None
+    return _("{preset}, with your changes", preset=titles()[preset]) if _is_edited() else titles()[preset]
+
+
+def preset_control() -> None:
+    controls.select("preset", {link.AUTO: _("None")} | titles())
+
+
+def reset_button() -> None:
+    if _is_edited():
+        reset = partial(session.load_preset, session.state().preset)
+        st.button(_("Undo my changes"), key="reset", icon=":material/undo:", on_click=reset)
+
+
+def _open(name: str, card: Card) -> None:
+    session.load_preset(name, view=card.view, scope="model" if PRESETS[name].total else "block")
+    navigation.go(card.page)
+
+
+def show() -> None:
+    for heading, shelf in SHELVES.items():
+        st.subheader(_(heading), anchor=False)
+        grid = st.grid(len(shelf), min_column_width=190, border=True)
+        for name, card in shelf.items():
+            preset = PRESETS[name]
+            block = preset.model.block
+            facts = [f"d = {block.n_embed:,}", _(labels.VALUES["ffn"][block.ffn.variant])]
+            if preset.total:
+                facts.append(_("{count:,} parameters", count=total(model_parts(preset.model))))
+            cell = grid.cell()
+            cell.button(_(card.title), key=f"open_{name}", width="stretch", on_click=_open, args=(name, card))
+            cell.markdown(f"{_(card.text)}  \n:small[:gray[{' · '.join(facts)}]]")

@@ -1,0 +1,92 @@
+"""The pages, and links between them that carry the visitor's state."""
+
+from typing import NamedTuple
+
+import streamlit as st
+from streamlit.navigation.page import Page
+
+from pyllm_ui import link, session
+from pyllm_ui.language import N_, _
+from pyllm_ui.state import ViewName
+
+
+class Entry(NamedTuple):
+    title: str
+    icon: str
+    views: dict[ViewName, str]
+
+
+PAGES = {
+    "home": Entry(N_("Home"), "home", {}),
+    "parameters": Entry(
+        N_("Parameters"),
+        "pie_chart",
+        {"pie": N_("Pie and table"), "expansion": N_("Share by expansion"), "width": N_("Gated width")},
+    ),
+    "activations": Entry(
+        N_("Activations"),
+        "show_chart",
+        {
+            "curves": N_("Curves"),
+            "gate": N_("Gate"),
+            "neurons": N_("Neurons"),
+            "zeros": N_("Zeros and dead units"),
+            "linearity": N_("Linearity"),
+        },
+    ),
+    "block": Entry(
+        N_("Block"),
+        "account_tree",
+        {
+            "stages": N_("Stages"),
+            "branches": N_("Branches"),
+            "attention": N_("Attention maps"),
+            "perturb": N_("Change one token"),
+            "time": N_("Time"),
+        },
+    ),
+    "dropout": Entry(
+        "Dropout",
+        "blur_on",
+        {
+            "spread": N_("Spread"),
+            "convergence": N_("Running mean"),
+            "sweep": N_("Sweep of p"),
+            "theory": N_("Theory at one site"),
+        },
+    ),
+}
+
+
+def route() -> Page:
+    """Register the pages, and return the one in the address."""
+    pages = {
+        name: st.Page(f"{name}.py", title=f"{_(entry.title)} · PyLLM Explorer", default=name == "home")
+        for name, entry in PAGES.items()
+    }
+    st.session_state["_pages"] = pages
+    # Streamlit's own menu would drop the query from its links.
+    page = st.navigation(list(pages.values()), position="hidden")
+    name = st.session_state["_page"] = page.url_path or "home"
+    if (view := session.state().look.view) and view not in PAGES[name].views:
+        session.replace(session.state().replace(view=None), session.visit().problems)
+    return page
+
+
+def current() -> str:
+    name: str = st.session_state["_page"]
+    return name
+
+
+def page_link(name: str, query: dict[str, str] | None = None, label: str | None = None) -> None:
+    query = query or link.encode(session.state())
+    st.page_link(
+        st.session_state["_pages"][name],
+        label=label or _(PAGES[name].title),
+        icon=f":material/{PAGES[name].icon}:",
+        query_params={key: value for key, value in query.items() if key != "view" or name == current()},
+    )
+
+
+def go(name: str) -> None:
+    st.switch_page(st.session_state["_pages"][name], query_params=session.remember_query())

@@ -1,0 +1,28 @@
+"""One colour for each component on every page: Okabe and Ito's hues, at a lightness that suits both themes."""
+
+COLOURS = {
+    "attention": "#2f86c9",
+    "ffn": "#e08e0b",
+    "norms": "#0f9f78",
+    "stream": "#7d8898",
+    "dropout": "#d55e2a",
+    "token_embedding": "#cc79a7",
+    "position_embedding": "#62b8e8",
+    "lm_head": "#9478d6",
+}
+
+# Curves differ in dash as well as in colour.
+CURVES = {
+    "relu": (COLOURS["attention"], "dash"),
+    "gelu": (COLOURS["norms"], "dot"),
+    "gelu_tanh": (COLOURS["position_embedding"], "longdash"),
+    "silu": (COLOURS["token_embedding"], "dashdot"),
+    "relu2": (COLOURS["lm_head"], "longdashdot"),
+    "sigmoid": (COLOURS["dropout"], "6px,2px"),
+    "identity": (COLOURS["stream"], "2px,6px"),
+}
+
+
+def faded(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"

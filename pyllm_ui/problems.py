@@ -1,0 +1,47 @@
+"""Warnings about a link. They name the key and never repeat the link's own text."""
+
+import streamlit as st
+
+from pyllm_ui import link, session
+from pyllm_ui.language import N_, _
+
+_CLASHES = {
+    "heads": N_("it must divide `n_embed`, and with RoPE leave an even head size"),
+    "kv_heads": N_("it must divide `heads`"),
+    "rope": N_("it needs an even head size"),
+    "token": N_("it must be less than `tokens`"),
+    "head": N_("it must be less than `heads`"),
+}
+
+
+def _takes(key: str) -> str:
+    rule = link.allowed(key)
+    words = [*rule.choices, *(("true", "false") if rule.switch else ()), *((link.AUTO,) if rule.optional else ())]
+    forms = [f"`{word}`" for word in words]
+    if rule.bounds:
+        low, high = (f"{end:,.0f}" if rule.whole else f"{end:g}" for end in rule.bounds)
+        span = N_("a whole number from {low} to {high}") if rule.whole else N_("a number from {low} to {high}")
+        forms.insert(0, _(span, low=low, high=high))
+    return _(", ").join(forms)
+
+
+def _describe(problem: link.Problem) -> str:
+    key = problem.key
+    match problem.kind:
+        case "value":
+            return _("The value of `{key}` was ignored. It takes: {takes}.", key=key, takes=_takes(key))
+        case "clash":
+            value = link.as_text(session.visit().options[key])
+            return _("`{key}` is now {value}: {rule}.", key=key, value=value, rule=_(_CLASHES[key]))
+        case "spelling":
+            return _("An unknown key was ignored. Did you mean `{key}`?", key=key)
+        case "version":
+            return _(
+                "`v` should be {version}, the only format this release reads; it was read as that.",
+                version=link.VERSION,
+            )
+
+
+def show() -> None:
+    for problem in session.visit().problems:
+        st.warning(_describe(problem), icon=":material/link_off:")

@@ -1,0 +1,68 @@
+"""The server process: warming up, and the last resort for errors."""
+
+import ctypes
+import gc
+import platform
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from importlib import import_module
+
+import streamlit as st
+from streamlit import net_util
+
+from pyllm_core import experiments
+from pyllm_core.spec import Setup
+from pyllm_ui import link
+from pyllm_ui.jobs import jobs
+from pyllm_ui.language import LANGUAGES, _, catalogue
+from pyllm_ui.state import DEFAULTS
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def _reuse_freed_memory() -> None:
+    """glibc returns each freed tensor to the kernel, and faulting it in again takes up to a third of a job's time."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
+
+
+def _stay_offline() -> None:
+    """Before it refuses a websocket from another origin, Streamlit asks an outside service for this machine's IP."""
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+
+
+def _warm_up() -> None:
+    """Do before the first visit whatever only the first visitor would wait for."""
+    for module in ("pyllm_ui.frame", "pyllm_ui.panels", "pyllm_ui.figures", "plotly.io", "plotly.tools", "pandas"):
+        import_module(module)
+    for key in DEFAULTS:
+        link.allowed(key)
+    for language in LANGUAGES:
+        catalogue(language)
+    setup = Setup.of(runs=2)
+    for experiment in (experiments.dropout_variance, experiments.block_stages):
+        with jobs().join(experiment, partial(experiment, setup), experiment.cost(setup)) as job:
+            job.future.exception()
+    experiments.curve("silu")
+    # What exists now lives as long as the server; later collections need not walk through it.
+    gc.collect()
+    gc.freeze()
+
+
+@asynccontextmanager
+async def lifespan(_app: st.App) -> AsyncIterator[None]:
+    _stay_offline()
+    _reuse_freed_memory()
+    _warm_up()
+    host, port, path = (st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath"))
+    print(f"PyLLM Explorer is ready at http://{host}:{port}/{path.strip('/')}", flush=True)
+    yield
+
+
+def on_script_error(_error: Exception) -> bool:
+    """Streamlit has logged the traceback; the visitor gets a sentence."""
+    st.error(_("Something went wrong on this page. The server's log has the details."))
+    return True

@@ -1,0 +1,30 @@
+"""The operator's settings, read from PYLLM_* environment variables. See docs/deployment.md."""
+
+from functools import cache
+
+from pydantic import ByteSize, Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from pyllm_core.spec import Cost
+
+
+class Settings(BaseSettings):
+    """The defaults let one person run a LLaMA-7B block on a laptop."""
+
+    model_config = SettingsConfigDict(env_prefix="PYLLM_", env_ignore_empty=True, frozen=True, allow_inf_nan=False)
+
+    job_memory: ByteSize = Field(ByteSize(3 * 10**9), gt=0)
+    job_flops: float = Field(1e13, gt=0)
+    job_seconds: float = Field(300, gt=0)
+    heavy_jobs: int = Field(1, ge=1)
+    queue_length: int = Field(8, ge=0)
+    cache_bytes: ByteSize = Field(ByteSize(256 * 10**6), ge=0)
+
+    @property
+    def job_limit(self) -> Cost:
+        return Cost(self.job_memory, int(self.job_flops))
+
+
+@cache
+def settings() -> Settings:
+    return Settings()

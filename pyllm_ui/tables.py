@@ -1,0 +1,55 @@
+"""Tables and headline figures, as plain HTML that scales with the page and that screen readers can read."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from pyllm_ui.palette import COLOURS
+
+
+class Column(NamedTuple):
+    """Numbers come with the function that writes them, and align right."""
+
+    title: str
+    write: Callable[[Any], str] | None = None
+
+
+def swatch(component: str) -> str:
+    return f'<i class="swatch" style="background:{COLOURS[component]}"></i>'
+
+
+def table(
+    key: str,
+    caption: str,
+    columns: Sequence[Column],
+    rows: Sequence[Sequence[Any]],
+    components: Sequence[str] = (),
+    total: bool = False,
+) -> None:
+    """`components` colours the first rows; `total` sets the last one apart."""
+    kinds = [' class="num"' if column.write else "" for column in columns]
+    head = "".join(f"<th{kind}>{escape(column.title)}</th>" for column, kind in zip(columns, kinds, strict=True))
+    body = []
+    for index, row in enumerate(rows):
+        cells = [escape(c.write(value) if c.write else value) for c, value in zip(columns, row, strict=True)]
+        if index < len(components):
+            cells[0] = swatch(components[index]) + cells[0]
+        body.append(
+            "<tr>" + "".join(f"<td{kind}>{cell}</td>" for cell, kind in zip(cells, kinds, strict=True)) + "</tr>"
+        )
+    st.html(
+        f'<div class="table" tabindex="0" role="group" aria-label="{escape(caption)}">'
+        f'<table class="{"with-total" if total else ""}"><caption>{escape(caption)}</caption>'
+        f"<thead><tr>{head}</tr></thead><tbody>{''.join(body)}</tbody></table></div>"
+    )
+
+
+def headlines(*figures: tuple[str, str, str | None]) -> None:
+    """A row of large figures, each a label, a value and perhaps a component."""
+    items = "".join(
+        f"<div><dt>{swatch(component) if component else ''}{escape(label)}</dt><dd>{escape(value)}</dd></div>"
+        for label, value, component in figures
+    )
+    st.html(f'<dl class="headlines">{items}</dl>')
