@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint translations
+.PHONY: run test lint container-test translations
 
 run: .venv/requirements.installed
 	$(BIN)/streamlit run app.py $(ARGS)
@@ -13,6 +13,10 @@ lint: .venv/requirements-dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/hadolint Dockerfile
+
+container-test: .venv/requirements-dev.installed
+	$(BIN)/pytest -m container -s tests/deploy
 
 # Adds new English text to each catalogue, for translation, and drops text that is no longer used.
 translations: .venv/requirements.installed

@@ -2,19 +2,19 @@
 
 from contextlib import suppress
 
-from pyllm_ui import frame, language, navigation, panels, problems, session
+from pyllm_ui import controls, frame, language, navigation, panels, problems, session
 from pyllm_ui.compute import NotRun
 
 session.read_address()
 language.choose(session.state().look.lang)
 page = navigation.route()
-query = session.write_address()
+session.write_address()
 
 frame.styles()
-frame.menu(query)
+frame.menu()
 panels.main_controls()
 panels.sidebar()
 problems.show()
 panels.device_note()
-with suppress(NotRun):
+with suppress(NotRun), controls.in_page():
     page.run()

@@ -1,6 +1,5 @@
 """The activation function, on paper and inside the real FFN."""
 
-from functools import partial
 from math import isnan
 
 import streamlit as st
@@ -97,7 +96,7 @@ def gate() -> None:
     formula()
     if not gated:
         st.markdown(_("Your FFN has no gate: the charts show what its activation would do as one."))
-        st.button(_("Switch to {ffn}", ffn="SwiGLU"), key="switch", on_click=partial(session.update, ffn="swiglu"))
+        controls.shortcut(_("Switch to {ffn}", ffn="SwiGLU"), "switch", ffn="swiglu")
 
 
 def neurons() -> None:
@@ -136,7 +135,7 @@ def zeros() -> None:
         )
         if own not in ("relu", "relu2"):
             st.markdown(_("{name} has no flat zero region, so it gives exact zeros only by rounding.", name=name))
-            st.button(_("Switch to {ffn}", ffn="ReLU"), key="switch", on_click=partial(session.update, ffn="relu"))
+            controls.shortcut(_("Switch to {ffn}", ffn="ReLU"), "switch", ffn="relu")
     panels.provenance()
 
 

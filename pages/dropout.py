@@ -29,6 +29,9 @@ def switches() -> None:
             f"drop_{site}",
             _("{site}, at its own rate of {rate:g}", site=label, rate=rates[site]) if own_rate else label,
         )
+
+
+def double_dropout_note() -> None:
     if rates["ffn_output"] and rates["ffn_branch"]:
         note = _(
             "Double dropout: the FFN's output is dropped twice in a row, so {both} of it is zeroed and not {one}.",
@@ -127,9 +130,13 @@ def theory() -> None:
 
 views = {"spread": spread, "convergence": convergence, "sweep": sweep, "theory": theory}
 view = views[frame.open_page(_("What does dropout do?"))]
-main, aside = st.columns([7, 2], gap="medium")
-with aside:
-    switches()
-with main:
+double_dropout_note()
+if session.shows("options"):
+    main, aside = st.columns([7, 2], gap="medium")
+    with aside.container(key="switches", horizontal=True):
+        switches()
+    with main:
+        view()
+else:
     view()
 panels.provenance()

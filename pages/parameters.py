@@ -1,7 +1,5 @@
 """Where the parameters are. Counts are closed-form, so any size answers at once."""
 
-from functools import partial
-
 import streamlit as st
 
 from pyllm_core.spec import Part, block_parts, by_component, ffn_share, gated_budget, model_parts, total
@@ -131,13 +129,9 @@ def width() -> None:
                 overshoot=budget.overshoot,
             )
         )
-        st.button(
-            _("Match the budget: gated width {width:,}", width=two_thirds),
-            key="match",
-            type="primary",
-            disabled=ffn.gated and budget.width == two_thirds,
-            on_click=partial(session.update, multiple_of=1, hidden=None, ffn=ffn.variant if ffn.gated else "swiglu"),
-        )
+        if not ffn.gated or budget.width != two_thirds:
+            label = _("Match the budget: gated width {width:,}", width=two_thirds)
+            controls.shortcut(label, "match", multiple_of=1, hidden=None, ffn=ffn.variant if ffn.gated else "swiglu")
 
 
 {"pie": pie, "expansion": expansion, "width": width}[frame.open_page(_("Where are the parameters?"))]()

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from plotly.graph_objects import Figure as PlotlyFigure
 
 from pyllm_core.experiments.summaries import Histogram
+from pyllm_ui import session
 from pyllm_ui.language import _
 from pyllm_ui.palette import COLOURS, faded
 
@@ -38,7 +39,7 @@ def packed(values: ArrayLike) -> dict[str, str]:
 
 
 def axis(title: str, **options: Any) -> dict[str, Any]:
-    return {"title": {"text": title, "standoff": 8}, "automargin": True, "fixedrange": True, **options}
+    return {"title": {"text": title, "standoff": 14}, "automargin": True, "fixedrange": True, **options}
 
 
 def figure(
@@ -130,7 +131,7 @@ def index_axis(title: str, count: int, down: bool = False) -> dict[str, Any]:
 
 
 def show(spec: Figure, key: str, height: int = 340) -> None:
-    size = 13
+    size, height = (19, height * 5 // 4) if session.large_type() else (13, height)
     font, layout = {"size": size}, dict(spec["layout"])
     title = layout["title"]["text"]
     for name in ("xaxis", "yaxis"):
@@ -160,6 +161,8 @@ def show(spec: Figure, key: str, height: int = 340) -> None:
         "displaylogo": False,
         "modeBarButtons": [["toImage"]],
         "toImageButtonOptions": {"filename": key, "scale": 2},
+        "locale": "app",
+        "locales": {"app": {"dictionary": {"Download plot as a PNG": _("Save as an image")}}},
     }
     st.plotly_chart(
         _Finished({"data": spec["data"], "layout": layout}),

@@ -1,6 +1,9 @@
 """Widgets bound to link keys. A widget's key is its link key, and its range is that of the config's field."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -13,14 +16,30 @@ from pyllm_ui.state import ViewName
 _SETS_WIDTH = ("expansion", "multiple_of")
 
 
-def _changed(key: str, widget_key: str) -> None:
+_in_page = ContextVar("in_page", default=False)
+
+
+@contextmanager
+def in_page() -> Iterator[None]:
+    """Controls drawn within are the page's own, which a presenter can hide together."""
+    token = _in_page.set(True)
+    try:
+        yield
+    finally:
+        _in_page.reset(token)
+
+
+def _changed(key: str, widget_key: str, choices: Sequence[Any] | None) -> None:
     value, rule = st.session_state[widget_key], link.allowed(key)
+    # A quick second click can bring a label from before the choices changed, which Streamlit passes on as it is.
+    if choices is not None and any(each not in choices for each in (value if rule.many else [value])):
+        return
     if rule.many:
         value = frozenset(value)
     elif rule.optional and value == link.AUTO:
         value = None
     if key == "preset":
-        session.load_preset(value, view=_value("view"), scope=_value("scope"))
+        session.load_preset(value)
     elif value is not None or rule.optional:
         session.update(**{key: value}, **({"hidden": None} if key in _SETS_WIDTH else {}))
 
@@ -28,13 +47,21 @@ def _changed(key: str, widget_key: str) -> None:
 def _draw(
     widget: Callable[..., Any], key: str, shown: Any, label: str | None = None, twin: bool = False, **keywords: Any
 ) -> None:
+    if _in_page.get() and not session.shows("views" if key == "view" else "options"):
+        return
     own = f"{key}_twin" if twin else key
     # Assigning on every run would snatch back a slider in mid-drag. A change of language needs it, though:
     # the browser knows a choice by its label.
     drawn_in, now = st.session_state.setdefault("_drawn_in", {}), language.current()
     if own not in st.session_state or st.session_state[own] != shown or drawn_in.get(own) != now:
         st.session_state[own], drawn_in[own] = shown, now
-    widget(label or _(labels.OPTIONS[key]), key=own, on_change=_changed, args=(key, own), **keywords)
+    widget(
+        label or _(labels.OPTIONS[key]),
+        key=own,
+        on_change=_changed,
+        args=(key, own, keywords.get("options")),
+        **keywords,
+    )
 
 
 def _value(key: str) -> Any:
@@ -54,9 +81,18 @@ def select(key: str, choices: Sequence[Any] | Mapping[Any, str] | None = None, *
     _draw(st.selectbox, key, shown, filter_mode=None, **_names(key, choices), **keywords)
 
 
-def segments(key: str, choices: Mapping[Any, str] | None = None, shown: Any = None, **keywords: Any) -> None:
-    keywords = {"required": True, "label_visibility": "collapsed", **_names(key, choices), **keywords}
-    _draw(st.segmented_control, key, shown or _value(key), **keywords)
+def segments(key: str, choices: Mapping[Any, str] | None = None, shown: Any = None) -> None:
+    # Pills wrap more neatly on a phone, and suit the longer row of views.
+    widget = st.pills if key == "view" else st.segmented_control
+    _draw(
+        widget,
+        key,
+        shown or _value(key),
+        required=True,
+        wrap=True,
+        label_visibility="collapsed",
+        **_names(key, choices),
+    )
 
 
 def pills(key: str, choices: Sequence[Any] | None = None) -> None:
@@ -96,9 +132,15 @@ def twin_slider(key: str, stops: Sequence[float]) -> None:
     )
 
 
+def shortcut(label: str, key: str, **changes: Any) -> None:
+    """A button that sets some options."""
+    if session.shows("options"):
+        st.button(label, key=key, on_click=partial(session.update, **changes), type="primary")
+
+
 def views() -> ViewName:
     """Tabs of which only the chosen one is computed. The first is the default."""
     names = {view: _(title) for view, title in navigation.PAGES[navigation.current()].views.items()}
     chosen = session.state().look.view or next(iter(names))
-    segments("view", names, chosen, wrap=True)
+    segments("view", names, chosen)
     return chosen

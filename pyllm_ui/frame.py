@@ -4,23 +4,36 @@ from pathlib import Path
 
 import streamlit as st
 
-from pyllm_ui import controls, gallery, language, navigation, share
+from pyllm_ui import controls, gallery, language, navigation, session, share
 from pyllm_ui.state import ViewName
 
 ASSETS = Path(__file__).with_name("assets")
 _STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
+_LARGE_TYPE = "html { font-size: 22px !important; } .stApp [data-testid=stMainBlockContainer] { max-width: none; }"
 _ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
+
+
+@st.fragment(run_every=24 * 3600)
+def _document_language() -> None:
+    """Tell screen readers and font selection the page's language.
+
+    The timer matters more than its interval: a page that has one runs again as soon as it reconnects, so a
+    visitor whose server was replaced has a working session before their next click, which would else be lost.
+    """
+    st.html(f"<script>document.documentElement.lang = '{language.current()}'</script>", unsafe_allow_javascript=True)
 
 
 def styles() -> None:
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=250)
-    st.html(f"<style>{_STYLE}</style>")
+    st.html(f"<style>{_STYLE}{_LARGE_TYPE if session.large_type() else ''}</style>")
+    with st.container(key="unseen"):
+        _document_language()
 
 
-def menu(query: dict[str, str]) -> None:
+def menu() -> None:
     with st.container(key="top", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        for name in navigation.PAGES:
-            navigation.page_link(name, query)
+        for name in navigation.PAGES if session.shows("menu") else ():
+            navigation.page_link(name)
         st.space("stretch")
         controls.segments("lang", language.LANGUAGES, language.current())
         share.button()

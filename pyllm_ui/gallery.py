@@ -8,7 +8,7 @@ import streamlit as st
 from pyllm_core.spec import PRESETS, ModelConfig, model_parts, total
 from pyllm_ui import controls, labels, link, navigation, session
 from pyllm_ui.language import N_, _
-from pyllm_ui.state import ViewName, starting_point
+from pyllm_ui.state import State, ViewName, starting_point
 
 
 class Card(NamedTuple):
@@ -82,14 +82,16 @@ def reset_button() -> None:
         st.button(_("Undo my changes"), key="reset", icon=":material/undo:", on_click=reset)
 
 
-def _open(name: str, card: Card) -> None:
-    session.load_preset(name, view=card.view, scope="model" if PRESETS[name].total else "block")
-    navigation.go(card.page)
+def _query(name: str, card: Card) -> dict[str, str]:
+    # Naming the view sets these links apart from the menu's, which defer to the visitor's latest change.
+    view = card.view or next(iter(navigation.PAGES[card.page].views))
+    options = session.preset_options(name) | {"view": view, "scope": "model" if PRESETS[name].total else "block"}
+    return link.encode(State.of(**options))
 
 
 def show() -> None:
     for heading, shelf in SHELVES.items():
-        st.subheader(_(heading), anchor=False)
+        st.header(_(heading), anchor=False)
         grid = st.grid(len(shelf), min_column_width=190, border=True)
         for name, card in shelf.items():
             preset = PRESETS[name]
@@ -97,6 +99,6 @@ def show() -> None:
             facts = [f"d = {block.n_embed:,}", _(labels.VALUES["ffn"][block.ffn.variant])]
             if preset.total:
                 facts.append(_("{count:,} parameters", count=total(model_parts(preset.model))))
-            cell = grid.cell()
-            cell.button(_(card.title), key=f"open_{name}", width="stretch", on_click=_open, args=(name, card))
-            cell.markdown(f"{_(card.text)}  \n:small[:gray[{' · '.join(facts)}]]")
+            with grid.cell():
+                navigation.page_link(card.page, _query(name, card), f"**{_(card.title)}**")
+                st.markdown(f"{_(card.text)}  \n:small[{' · '.join(facts)}]")

@@ -55,6 +55,8 @@ OPTIONS = {
     "head": N_("First head shown"),
     "site": N_("Site"),
     "lang": N_("Language"),
+    "present": N_("Large type for a projector"),
+    "hide": N_("Hide these controls"),
     **{f"drop_{site}": label for site, label in SITES.items()},
 }
 
@@ -87,6 +89,13 @@ VALUES: dict[str, Mapping[Any, str]] = {
     "scope": {"block": N_("One block"), "model": N_("Whole model")},
     "curves": ACTIVATIONS,
     "site": SITES,
+    "hide": {
+        "menu": N_("Page menu"),
+        **{key: OPTIONS[key] for key in ("n_embed", "heads", "ffn")},
+        "settings": N_("More settings"),
+        "views": N_("View tabs"),
+        "options": N_("Controls beside the charts"),
+    },
 }
 
 COMPONENTS = {

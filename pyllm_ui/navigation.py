@@ -5,7 +5,7 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from pyllm_ui import link, session
+from pyllm_ui import session
 from pyllm_ui.language import N_, _
 from pyllm_ui.state import ViewName
 
@@ -67,7 +67,10 @@ def route() -> Page:
     st.session_state["_pages"] = pages
     # Streamlit's own menu would drop the query from its links.
     page = st.navigation(list(pages.values()), position="hidden")
-    name = st.session_state["_page"] = page.url_path or "home"
+    name = page.url_path or "home"
+    if st.session_state.get("_page") != name:
+        st.session_state["_page"] = name
+        session.visit().queries.clear()
     if (view := session.state().look.view) and view not in PAGES[name].views:
         session.replace(session.state().replace(view=None), session.visit().problems)
     return page
@@ -79,14 +82,16 @@ def current() -> str:
 
 
 def page_link(name: str, query: dict[str, str] | None = None, label: str | None = None) -> None:
-    query = query or link.encode(session.state())
+    """By default, to the same settings on that page."""
+    if query is None:
+        query = {key: value for key, value in session.visit().query.items() if key != "view" or name == current()}
     st.page_link(
         st.session_state["_pages"][name],
         label=label or _(PAGES[name].title),
         icon=f":material/{PAGES[name].icon}:",
-        query_params={key: value for key, value in query.items() if key != "view" or name == current()},
+        query_params=query,
     )
 
 
 def go(name: str) -> None:
-    st.switch_page(st.session_state["_pages"][name], query_params=session.remember_query())
+    st.switch_page(st.session_state["_pages"][name], query_params=session.visit().query)

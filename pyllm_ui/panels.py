@@ -13,10 +13,15 @@ def main_controls() -> None:
     heads = head_choices(block.n_embed, block.attention.rope)
     if block.attention.head_size:
         heads = sorted({*range(1, 129), block.attention.heads})
+    if {"n_embed", "heads", "ffn"} <= session.state().look.hide:
+        return
     with st.container(key="main_controls", horizontal=True, wrap=False):
-        controls.number("n_embed", step=64)
-        controls.select("heads", heads)
-        controls.select("ffn")
+        if session.shows("n_embed"):
+            controls.number("n_embed", step=64)
+        if session.shows("heads"):
+            controls.select("heads", heads)
+        if session.shows("ffn"):
+            controls.select("ffn")
 
 
 def _ffn() -> None:
@@ -71,6 +76,8 @@ _GROUPS = {
 
 
 def sidebar() -> None:
+    if not session.shows("settings"):
+        return
     with st.sidebar:
         st.header(_("More settings"), anchor=False)
         gallery.preset_control()

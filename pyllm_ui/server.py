@@ -9,13 +9,14 @@ from functools import partial
 from importlib import import_module
 
 import streamlit as st
-from streamlit import net_util
+from streamlit import config, net_util
 
 from pyllm_core import experiments
 from pyllm_core.spec import Setup
 from pyllm_ui import link
 from pyllm_ui.jobs import jobs
 from pyllm_ui.language import LANGUAGES, _, catalogue
+from pyllm_ui.settings import settings
 from pyllm_ui.state import DEFAULTS
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -31,7 +32,7 @@ def _reuse_freed_memory() -> None:
 
 def _stay_offline() -> None:
     """Before it refuses a websocket from another origin, Streamlit asks an outside service for this machine's IP."""
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 
 def _warm_up() -> None:
@@ -54,6 +55,7 @@ def _warm_up() -> None:
 
 @asynccontextmanager
 async def lifespan(_app: st.App) -> AsyncIterator[None]:
+    config.set_option("server.maxUploadSize", settings().upload_mb)
     _stay_offline()
     _reuse_freed_memory()
     _warm_up()

@@ -8,10 +8,10 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pyllm_ui import link
-from pyllm_ui.state import State, fit, starting_point
+from pyllm_ui.state import Hideable, State, fit, starting_point
 
 # These describe the visitor and not the block, so they outlast a change of preset.
-_PERSONAL = ("lang", "device")
+_PERSONAL = ("lang", "device", "present", "hide")
 
 
 @dataclass
@@ -19,10 +19,11 @@ class Visit:
     state: State
     problems: list[link.Problem]
     queries: deque[dict[str, str]] = field(default_factory=lambda: deque(maxlen=16))
-    """What the address bar has held since it was last read. A quick second click still carries an old query."""
+    """What the address bar has held on this page since it was last read. "
+    "A quick second click still carries an old query."""
 
     def __post_init__(self) -> None:
-        self.options = self.state.options()
+        self.options, self.query = self.state.options(), link.encode(self.state)
 
 
 def visit() -> Visit:
@@ -34,28 +35,28 @@ def state() -> State:
     return visit().state
 
 
+def shows(controls: Hideable) -> bool:
+    return controls not in state().look.hide
+
+
+def large_type() -> bool:
+    """For the projector, and not for the phones that scan its link."""
+    return state().look.present and "Mobi" not in st.context.headers.get("User-Agent", "")
+
+
 def read_address() -> None:
     """Take the state from the address on arrival, on Back or Forward, and from any link we did not write."""
     query, context = st.query_params.to_dict(), get_script_run_ctx()
     went_back = context is not None and context.is_history_navigation
     if "_visit" not in st.session_state or went_back or (query and query not in visit().queries):
         st.session_state["_visit"] = Visit(*link.decode(query))
-        visit().queries.append(query)
 
 
-def remember_query() -> dict[str, str]:
-    """The state's query, noted as one of ours."""
-    query = link.encode(state())
-    if query not in visit().queries:
-        visit().queries.append(query)
-    return query
-
-
-def write_address() -> dict[str, str]:
-    query = remember_query()
-    if query != st.query_params.to_dict():
+def write_address() -> None:
+    query, shown = visit().query, st.query_params.to_dict()
+    visit().queries.extend(each for each in (shown, query) if each not in visit().queries)
+    if query != shown:
         st.query_params.from_dict(query)
-    return query
 
 
 def replace(new: State, problems: list[link.Problem]) -> None:
@@ -67,5 +68,10 @@ def update(**changes: Any) -> None:
     replace(State.of(**fit(visit().options | changes)), [])
 
 
-def load_preset(preset: str | None, **changes: Any) -> None:
-    update(**starting_point(preset) | {key: visit().options[key] for key in _PERSONAL} | changes)
+def preset_options(preset: str | None) -> dict[str, Any]:
+    return starting_point(preset) | {key: visit().options[key] for key in _PERSONAL}
+
+
+def load_preset(preset: str | None) -> None:
+    """Start again from a preset, on the view that is open."""
+    update(**preset_options(preset) | {key: visit().options[key] for key in ("view", "scope")})

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from pydantic import ByteSize, Field
+from pydantic import ByteSize, Field, HttpUrl, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from pyllm_core.spec import Cost
@@ -19,6 +19,13 @@ class Settings(BaseSettings):
     heavy_jobs: int = Field(1, ge=1)
     queue_length: int = Field(8, ge=0)
     cache_bytes: ByteSize = Field(ByteSize(256 * 10**6), ge=0)
+    upload_mb: int = Field(1, ge=1)
+    public_url: HttpUrl | None = None
+
+    @field_validator("public_url", mode="before")
+    @classmethod
+    def _as_typed(cls, url: object) -> object:
+        return f"http://{url.strip()}" if isinstance(url, str) and "://" not in url else url
 
     @property
     def job_limit(self) -> Cost:
@@ -27,4 +34,7 @@ class Settings(BaseSettings):
 
 @cache
 def settings() -> Settings:
-    return Settings()
+    try:
+        return Settings()
+    except ValidationError as error:
+        raise SystemExit("; ".join(f"PYLLM_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())) from None

@@ -12,6 +12,7 @@ from pyllm_core.spec.repair import repair
 from pyllm_core.spec.variants import Activation
 
 Language = Literal["en", "zh"]
+Hideable = Literal["menu", "n_embed", "heads", "ffn", "settings", "views", "options"]
 ViewName = Literal[
     "pie", "expansion", "width",
     "curves", "gate", "neurons", "zeros", "linearity",
@@ -29,6 +30,8 @@ class ViewConfig(Config):
     head: int = Field(0, ge=0, le=MAX_HEADS)
     site: Site = "ffn_branch"
     lang: Language | None = None
+    present: bool = False
+    hide: frozenset[Hideable] = frozenset()
 
 
 class State(Config):

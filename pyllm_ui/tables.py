@@ -1,7 +1,10 @@
 """Tables and headline figures, as plain HTML that scales with the page and that screen readers can read."""
 
+import csv
 from collections.abc import Callable, Sequence
+from functools import partial
 from html import escape
+from io import StringIO
 from typing import Any, NamedTuple
 
 import streamlit as st
@@ -18,6 +21,13 @@ class Column(NamedTuple):
 
 def swatch(component: str) -> str:
     return f'<i class="swatch" style="background:{COLOURS[component]}"></i>'
+
+
+def as_csv(titles: Sequence[str], rows: Sequence[Sequence[Any]]) -> bytes:
+    """Numbers unrounded. The byte order mark makes Excel read Chinese correctly."""
+    text = StringIO()
+    csv.writer(text).writerows([titles, *rows])
+    return text.getvalue().encode("utf-8-sig")
 
 
 def table(
@@ -39,10 +49,23 @@ def table(
         body.append(
             "<tr>" + "".join(f"<td{kind}>{cell}</td>" for cell, kind in zip(cells, kinds, strict=True)) + "</tr>"
         )
+    looks = "with-total " * total + "wordy" * (kinds.count("") > 2)
     st.html(
         f'<div class="table" tabindex="0" role="group" aria-label="{escape(caption)}">'
-        f'<table class="{"with-total" if total else ""}"><caption>{escape(caption)}</caption>'
+        f'<table class="{looks}"><caption>{escape(caption)}</caption>'
         f"<thead><tr>{head}</tr></thead><tbody>{''.join(body)}</tbody></table></div>"
+    )
+    save = partial(as_csv, [column.title for column in columns], rows)
+    st.download_button(
+        "CSV",
+        save,
+        f"{key}.csv",
+        "text/csv",
+        key=f"csv_{key}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+        size="small",
     )
 
 

@@ -3,6 +3,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from benchmarks.browser import CHROMIUM, chromium
+from benchmarks.servers import serve
+from tests.browser.actions import settled
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
@@ -14,3 +18,39 @@ def require(found, what):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
     return found
+
+
+@pytest.fixture(scope="session")
+def app():
+    """The address of a real server."""
+    with serve() as server:
+        yield server.url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    require(CHROMIUM, "Chromium (on PATH, or named by $CHROMIUM)")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def tab(browser):
+    """Opens an address in a new browser context, and fails the test on any script error in it."""
+    contexts, errors = [], []
+
+    def open_tab(url, **options):
+        contexts.append(
+            browser.new_context(**{"viewport": {"width": 1440, "height": 900}, "locale": "en-US", **options})
+        )
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        if url:
+            page.goto(url)
+            settled(page)
+        return page
+
+    yield open_tab
+    for context in contexts:
+        context.close()
+    assert errors == []

@@ -21,10 +21,9 @@ def pie(parts: list[Part], title: str, tensors: bool = True) -> Figure:
     components = by_component(parts)
     slices = [("all", "", _("All"), sum(components.values()), "rgba(0,0,0,0)")]
     slices += [(name, "all", _(labels.COMPONENTS[name]), count, COLOURS[name]) for name, count in components.items()]
-    for part in parts:
-        if tensors and part.count < components[part.component]:
-            name = part.name.removesuffix(".weight").removeprefix("attn.").removeprefix("ffn.")
-            slices.append((part.name, part.component, name, part.count, _lighter(COLOURS[part.component])))
+    for part in parts if tensors else ():
+        name = part.name.removeprefix(f"{part.component}.").removeprefix("attn.").removesuffix(".weight")
+        slices.append((part.name, part.component, name, part.count, _lighter(COLOURS[part.component])))
     ids, parents, names, counts, colours = map(list, zip(*slices, strict=True))
     trace = {
         "type": "sunburst", "ids": ids, "parents": parents, "labels": [name.replace(" ", "<br>") for name in names],

@@ -1,0 +1,58 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pyllm_core.experiments import prepare
+from pyllm_core.spec import PRESETS, SITES, VARIANTS, Setup
+from pyllm_core.spec.script import standalone_script
+from tests.strategies import blocks
+
+
+def built(setup):
+    names = {"__name__": "exported"}
+    exec(standalone_script(setup), names)
+    return names["build"]()
+
+
+def assert_same_outputs(setup, train=False):
+    subject, exported = prepare(setup), built(setup)
+    exported.load_state_dict(subject.block.state_dict())
+    torch.manual_seed(0)
+    expected = subject.block.train(train)(subject.x, subject.mask)
+    torch.manual_seed(0)
+    torch.testing.assert_close(exported.train(train)(subject.x), expected)
+
+
+@pytest.mark.parametrize("ffn", VARIANTS)
+def test_each_variant(ffn):
+    assert_same_outputs(Setup.of(n_embed=32, ffn=ffn, device="cpu"))
+
+
+@given(blocks, st.booleans())
+def test_any_block(block, causal):
+    assert_same_outputs(Setup.of(**block.options(), causal=causal, tokens=5, dtype="float64", device="cpu"))
+
+
+@pytest.mark.parametrize("site", SITES)
+def test_each_dropout_site(site):
+    assert_same_outputs(Setup.of(n_embed=32, dropout=0, device="cpu", **{f"drop_{site}": 0.3}), train=True)
+
+
+@pytest.mark.parametrize("init", ["torch", "xavier", "kaiming", "normal"])
+def test_weights_have_the_same_scale(init):
+    setup = Setup.of(init=init, init_scale=2, device="cpu")
+    assert built(setup).ffn.up.weight.std().item() == pytest.approx(
+        prepare(setup).block.ffn.up.weight.std().item(), rel=0.02
+    )
+
+
+def test_the_script_is_short_and_runs_by_itself(tmp_path):
+    script = standalone_script(PRESETS["gpt2"].setup)
+    (tmp_path / "block.py").write_text(script)
+    assert "7087872 parameters" in subprocess.check_output([sys.executable, "block.py"], cwd=tmp_path, text=True)
+    assert len(script.splitlines()) < 80
+    assert "import pyllm" not in script

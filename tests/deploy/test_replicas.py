@@ -1,0 +1,61 @@
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.replicas import NGINX, NSS_WRAPPER, behind_nginx
+from benchmarks.visitor import fetch_now
+from tests.browser.actions import at, choose, download, load_file, share, shows, type_in
+from tests.conftest import require
+
+
+@pytest.fixture
+def cluster():
+    require(NGINX and NSS_WRAPPER, "nginx with libnss-wrapper")
+    with behind_nginx(2) as running:
+        yield running
+
+
+def sessions(page, replica):
+    metrics = page.request.get(f"{replica.url}/_stcore/metrics?families=active_sessions").text()
+    return int(next(line for line in metrics.splitlines() if line.startswith("active_sessions")).split()[1])
+
+
+def test_one_address_spreads_and_a_stopped_replicas_visitors_carry_on(cluster, tab):
+    url, replicas = cluster
+    pages = [tab(f"{url}/block?v=1")]
+    # All come from one address, as a class behind NAT does.
+    while len(pages) < 16 and not all(sessions(pages[0], replica) for replica in replicas):
+        pages.append(tab(f"{url}/block?v=1"))
+    assert all(sessions(pages[0], replica) for replica in replicas)
+    pages = [pages[0], pages[-1]]
+    for index, page in enumerate(pages):
+        type_in(page, "n_embed", 64 + 32 * index)
+        shows(page, f"2 × 32 × {64 + 32 * index}")
+        # A download is held by the visitor's own replica, so it fails unless routing is sticky.
+        for _ in range(3):
+            assert b"Input" in download(page, page.locator(".st-key-csv_stages button"))
+
+    replicas[0].process.kill()
+    survivor = replicas[1]
+    for _ in range(300):
+        if sessions(pages[0], survivor) == len(pages[0].context.browser.contexts):
+            break
+        pages[0].wait_for_timeout(100)
+    for index, page in enumerate(pages):
+        choose(page, "ffn", "ReLU")
+        at(page, f"/pyllm/block?v=1&n_embed={64 + 32 * index}&ffn=relu")
+        shows(page, f"2 × 32 × {256 + 128 * index}")
+        dialog = share(page)
+        expect(dialog.locator(".copy-box input")).to_have_value(page.url)
+        dialog.get_by_role("tab", name="Files").click()
+        load_file(page, b'{"v": 1, "page": "parameters", "heads": 2}')
+        at(page, "/pyllm/parameters?v=1&heads=2")
+
+
+def test_every_replica_gives_the_same_page_and_the_root_leads_to_the_sub_path(cluster, tab):
+    url, replicas = cluster
+    first, second = (fetch_now(replica.url, "dropout", "v=1&seed=3") for replica in replicas)
+    assert first.charts == second.charts != []
+    for start in (f"http://{urlsplit(url).netloc}/", url):
+        at(tab(f"{start}?v=1&heads=2"), "/pyllm/?v=1&heads=2")
