@@ -37,9 +37,8 @@ if __name__ == "__main__":
     with torch.inference_mode():
         for n_embed in (128, 256, 512, 1024, 2048):
             setup = Setup.of(n_embed=n_embed, device="cpu")
-            ours, loop, floor = map(
-                milliseconds, (partial(dropout_variance, setup), plain_loop(setup), products(setup))
-            )
+            ours = milliseconds(partial(dropout_variance, setup))
+            loop, floor = milliseconds(plain_loop(setup)), milliseconds(products(setup))
             print(
                 f"{n_embed:5}: {ours:7.1f} ms, loop {loop:7.1f} ms: {loop / ours:.1f}x; products alone {floor:6.1f} ms"
             )

@@ -50,9 +50,9 @@ def spread() -> None:
     )
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.spread(result), "spread", 320)
+        charts.show(figures.spread(result), "spread", 360)
     with right:
-        charts.show(figures.by_element(result), "variance_by_element", 320)
+        charts.show(figures.by_element(result), "variance_by_element", 360)
     st.markdown(
         _(
             "Over {runs:,} runs on the same weights and input, "
@@ -62,11 +62,24 @@ def spread() -> None:
             std=number(sqrt(result.train)),
         )
     )
+
+
+def variance() -> None:
+    result = run(experiments.dropout_variance)
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.by_token(result), "variance_by_token", 280)
+        charts.show(figures.by_token(result), "variance_by_token", 400)
     with right:
-        charts.show(figures.stds(result), "stds", 280)
+        charts.show(figures.stds(result), "stds", 400)
+    st.markdown(
+        _(
+            "The variance is {first} at the first token and {last} at the last one shown. "
+            "Dropout's noise grows with the values it drops, and under a causal mask "
+            "early tokens average over fewer others, so their attention output is larger.",
+            first=number(result.by_token[0]),
+            last=number(result.by_token[-1]),
+        )
+    )
 
 
 def convergence() -> None:
@@ -128,7 +141,7 @@ def theory() -> None:
             st.markdown(_("Dropout is off at this site. Switch it on to see its effect."))
 
 
-views = {"spread": spread, "convergence": convergence, "sweep": sweep, "theory": theory}
+views = {"spread": spread, "variance": variance, "convergence": convergence, "sweep": sweep, "theory": theory}
 view = views[frame.open_page(_("What does dropout do?"))]
 double_dropout_note()
 if session.shows("options"):

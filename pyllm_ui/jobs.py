@@ -5,10 +5,10 @@ import pickle
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
-from threading import Lock, get_native_id
+from threading import Lock
 from time import monotonic
 from typing import Any
 
@@ -40,7 +40,8 @@ class Job:
 def _yield_to_light_work() -> None:
     # Only Linux gives a thread a priority of its own. The threads that torch starts from it inherit it.
     if sys.platform == "linux":
-        os.setpriority(os.PRIO_PROCESS, get_native_id(), 19)
+        with suppress(OSError):  # Some sandboxes refuse; the job then runs at the usual priority.
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 class Jobs:

@@ -50,6 +50,7 @@ PAGES = {
         "blur_on",
         {
             "spread": N_("Spread"),
+            "variance": N_("By token"),
             "convergence": N_("Running mean"),
             "sweep": N_("Sweep of p"),
             "theory": N_("Theory at one site"),

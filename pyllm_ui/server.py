@@ -1,8 +1,6 @@
 """The server process: warming up, and the last resort for errors."""
 
-import ctypes
 import gc
-import platform
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -18,16 +16,6 @@ from pyllm_ui.jobs import jobs
 from pyllm_ui.language import LANGUAGES, _, catalogue
 from pyllm_ui.settings import settings
 from pyllm_ui.state import DEFAULTS
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-
-
-def _reuse_freed_memory() -> None:
-    """glibc returns each freed tensor to the kernel, and faulting it in again takes up to a third of a job's time."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def _stay_offline() -> None:
@@ -57,7 +45,6 @@ def _warm_up() -> None:
 async def lifespan(_app: st.App) -> AsyncIterator[None]:
     config.set_option("server.maxUploadSize", settings().upload_mb)
     _stay_offline()
-    _reuse_freed_memory()
     _warm_up()
     host, port, path = (st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath"))
     print(f"PyLLM Explorer is ready at http://{host}:{port}/{path.strip('/')}", flush=True)

@@ -17,7 +17,7 @@ ViewName = Literal[
     "pie", "expansion", "width",
     "curves", "gate", "neurons", "zeros", "linearity",
     "stages", "branches", "attention", "perturb", "time",
-    "spread", "convergence", "sweep", "theory",
+    "spread", "variance", "convergence", "sweep", "theory",
 ]  # fmt: skip
 
 

@@ -10,6 +10,10 @@ import torch
 
 from pyllm_core.spec import Cost, Setup, estimate
 
+# glibc hands freed memory back to the kernel unless it has seen a block this large freed (see M_MMAP_THRESHOLD in
+# mallopt(3)). Faulting the same pages in again for each chunk of runs takes up to half of an experiment's time.
+torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
+
 P = ParamSpec("P")
 R = TypeVar("R")
 

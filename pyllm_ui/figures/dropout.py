@@ -15,12 +15,13 @@ _DROPOUT, _GREY = COLOURS["dropout"], COLOURS["stream"]
 
 def spread(result: Variance) -> Figure:
     """Each run's distance from the eval output; on the output's own scale the runs would be one dot."""
-    runs, features = result.train_values.shape
-    x = np.arange(features) + np.linspace(-0.3, 0.3, runs)[:, None]
+    features = len(result.eval_values)
     with np.errstate(invalid="ignore"):
         offsets = result.train_values - result.eval_values
+    # Dashes are one path with gaps, which the browser paints several times faster than as many markers.
+    x, y = np.broadcast_arrays(np.arange(features)[:, None] + [-0.32, 0.32, np.nan], offsets[..., None])
     traces = [
-        charts.points(x.ravel(), offsets.ravel(), _("Train: one dot a run"), faded(_DROPOUT, 0.6), 5),
+        charts.line(x.ravel(), y.ravel(), _("Train: one dash a run"), _DROPOUT, width=1.2, hoverinfo="y"),
         charts.line([-0.5, features - 0.5], [0, 0], _("Eval: every run"), _GREY),
     ]
     return charts.figure(
