@@ -1,6 +1,7 @@
 """The server process: warming up, and the last resort for errors."""
 
 import gc
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -21,6 +22,12 @@ from pyllm_ui.state import DEFAULTS
 def _stay_offline() -> None:
     """Before it refuses a websocket from another origin, Streamlit asks an outside service for this machine's IP."""
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+
+
+def _bound_kernel_caches() -> None:
+    """oneDNN and torch each keep the kernels of 1,024 matrix shapes, some 500 MB. They read these on first use."""
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "160")
 
 
 def _warm_up() -> None:
@@ -45,6 +52,7 @@ def _warm_up() -> None:
 async def lifespan(_app: st.App) -> AsyncIterator[None]:
     config.set_option("server.maxUploadSize", settings().upload_mb)
     _stay_offline()
+    _bound_kernel_caches()
     _warm_up()
     host, port, path = (st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath"))
     print(f"PyLLM Explorer is ready at http://{host}:{port}/{path.strip('/')}", flush=True)
