@@ -15,6 +15,8 @@ frame.menu()
 panels.main_controls()
 panels.sidebar()
 problems.show()
-panels.device_note()
+if navigation.PAGES[navigation.current()].live:
+    panels.device_note()
+    panels.stand_in_note()
 with suppress(NotRun), controls.in_page():
     page.run()

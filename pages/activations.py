@@ -14,7 +14,8 @@ from pyllm_ui.language import _
 from pyllm_ui.tables import Column
 
 state = session.state()
-block, bias = state.stack.block, state.look.bias_shift
+setup = state.setup
+block, bias = setup.block, state.look.bias_shift
 _label, own, gated = VARIANTS[block.ffn.variant]
 name = _(labels.ACTIVATIONS[own])
 
@@ -104,6 +105,8 @@ def neurons() -> None:
     tokens, units = activity.neurons.shape
     charts.show(figures.neurons(activity), "neurons", 440)
     controls.slider("bias_shift", 0.05)
+    if block.ffn.experts:
+        st.caption(_("The first neurons of each expert stand in turn, blank for the tokens that went elsewhere."))
     st.markdown(
         _(
             "Each row is a token and each column a neuron: "
@@ -111,7 +114,7 @@ def neurons() -> None:
             "A blank cell is a zero; a blank column is a neuron that none of these tokens excites.",
             tokens=tokens,
             units=units,
-            hidden=block.hidden,
+            hidden=block.hidden * max(1, block.ffn.experts),
         )
     )
     panels.provenance()
@@ -161,5 +164,39 @@ def linearity() -> None:
     panels.provenance()
 
 
-views = {"curves": curves, "gate": gate, "neurons": neurons, "zeros": zeros, "linearity": linearity}
+def experts() -> None:
+    if not block.ffn.experts:
+        charts.show(figures.load(run(experiments.routing, setup=setup.replace(experts=8, top_k=2, hidden=8))), "load")
+        st.markdown(
+            _(
+                "Your FFN is a single one. With 8 experts and 2 for each token, its router would share the work like "
+                "this."
+            )
+        )
+        controls.shortcut(_("Make it a mixture of experts"), "mixture", experts=8, top_k=2)
+        return
+    result = run(experiments.routing)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        charts.show(figures.routes(result), "routes", 400)
+    with right:
+        charts.show(figures.load(result), "load", 400)
+    with st.container(horizontal=True):
+        for key in ("experts", "top_k", "shared_hidden"):
+            controls.fitting(key, twin=True)
+    st.markdown(
+        _(
+            "A router sends each token to {top_k} of {experts} experts, and weighs their outputs. "
+            "Over {tokens:,} tokens the busiest expert takes {most} of them and the idlest {least}.",
+            top_k=block.ffn.top_k,
+            experts=block.ffn.experts,
+            tokens=result.tokens,
+            most=percent(result.load.max()),
+            least=percent(result.load.min()),
+        )
+    )
+    panels.provenance()
+
+
+views = {"curves": curves, "gate": gate, "neurons": neurons, "zeros": zeros, "linearity": linearity, "experts": experts}
 views[frame.open_page(_("What does the activation do?"))]()

@@ -1,14 +1,11 @@
 """One forward pass in eval mode, stage by stage."""
 
-from uuid import uuid4
-
 import streamlit as st
 
 from pyllm_core import experiments
 from pyllm_core.experiments.mixing import HEADS_SHOWN
-from pyllm_core.experiments.timing import REPEATS
 from pyllm_ui import charts, controls, diagram, frame, labels, panels, session, tables
-from pyllm_ui.compute import run
+from pyllm_ui.compute import measure_again, run
 from pyllm_ui.figures import block as figures
 from pyllm_ui.formats import flops, number, shape
 from pyllm_ui.language import _
@@ -126,7 +123,7 @@ def perturb() -> None:
 
 
 def time() -> None:
-    result = run(experiments.forward_time, attempt=st.session_state.get("_attempt"))
+    result = run(experiments.forward_time, measured=True)
     tables.headlines(
         (_("One forward pass"), f"{number(1000 * result.total)} ms", None),
         (_("Matrix products"), flops(result.flops), None),
@@ -135,12 +132,12 @@ def time() -> None:
     charts.show(figures.timing(result), "timing", 260)
     st.markdown(
         _(
-            "The median of {repeats} passes after a warm-up, waiting for the device to finish each. "
+            "The best of {repeats} passes, waiting for the device to finish each. "
             "Unlike the other numbers, it depends on the server and its load.",
-            repeats=REPEATS,
+            repeats=result.passes,
         )
     )
-    st.button(_("Measure again"), key="measure", on_click=lambda: st.session_state.update(_attempt=uuid4()))
+    measure_again()
 
 
 views = {"stages": stages, "branches": branches, "attention": attention, "perturb": perturb, "time": time}

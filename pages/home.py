@@ -13,8 +13,8 @@ from pyllm_ui.language import _
 
 HEIGHT, RUNS = 270, 10
 
-setup = session.state().setup
-block, parts = setup.block, block_parts(setup.block)
+setup, traits = session.state().setup, session.state().stack.traits
+block, parts = setup.block, block_parts(setup.block, traits)
 heads, _kv_heads, head_size = block.attention.shape(block.n_embed)
 
 frame.heading("PyLLM Explorer")
@@ -29,7 +29,11 @@ tables.headlines(
     (_("Heads × head size"), f"{heads:,} × {head_size:,}", "attention"),
     (_("FFN hidden width"), f"{block.hidden:,}", "ffn"),
     (_("FFN share"), percent(by_component(parts)["ffn"] / total(parts)), "ffn"),
-    (_("Forward pass, {tokens:,} tokens", tokens=setup.run.tokens), flops(block_flops(block, setup.run.tokens)), None),
+    (
+        _("Forward pass, {tokens:,} tokens", tokens=setup.run.tokens),
+        flops(block_flops(block, setup.run.tokens, traits)),
+        None,
+    ),
 )
 
 grid = st.grid(4, min_column_width=230, border=True)

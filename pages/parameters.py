@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pyllm_core.spec import Part, block_parts, by_component, ffn_share, gated_budget, model_parts, total
+from pyllm_core.spec import block_parts, by_component, ffn_share, gated_budget, model_parts, total
 from pyllm_ui import charts, controls, frame, labels, session, tables
 from pyllm_ui.figures import parameters as figures
 from pyllm_ui.formats import percent, shape
@@ -10,21 +10,13 @@ from pyllm_ui.language import _
 from pyllm_ui.tables import Column
 
 state = session.state()
-block = state.stack.block
+block, traits = state.stack.block, state.stack.traits
 whole = "{:,}".format
-
-
-def formula(part: Part) -> str:
-    factors = [
-        *([("layers", part.copies)] if part.copies > 1 else []),
-        *(f for axis in part.axes for f in axis.items()),
-    ]
-    return f"{' × '.join(name for name, _size in factors)} = {shape(tuple(size for _name, size in factors))}"
 
 
 def pie() -> None:
     in_model = state.look.scope == "model"
-    parts = model_parts(state.stack) if in_model else block_parts(block)
+    parts = model_parts(state.stack) if in_model else block_parts(block, traits)
     components, count = by_component(parts), total(parts)
     chart, side = st.columns([5, 4], gap="medium")
     with chart:
@@ -33,10 +25,8 @@ def pie() -> None:
         controls.segments("scope")
         if in_model:
             with st.container(horizontal=True, vertical_alignment="bottom"):
-                controls.number("layers")
-                controls.number("vocab", step=1000)
-                controls.number("positions", step=512)
-                controls.toggle("tied")
+                for key in ("layers", "vocab", "positions", "tied"):
+                    controls.fitting(key)
         rows = [(_(labels.COMPONENTS[name]), size, size / count) for name, size in components.items()]
         columns = [Column(_("Component")), Column(_("Parameters"), whole), Column(_("Proportion"), percent)]
         tables.table(
@@ -50,12 +40,7 @@ def pie() -> None:
             )
         )
         heads_note()
-    rows_by_tensor = [(part.name, shape(part.shape), formula(part), part.count) for part in parts]
-    columns = [Column(_("Tensor")), Column(_("Shape")), Column(_("Formula")), Column(_("Parameters"), whole)]
-    colours = [part.component for part in parts]
-    tables.table(
-        "tensors", _("Every tensor"), columns, [*rows_by_tensor, (_("Total"), "", "", count)], colours, total=True
-    )
+    tables.tensors(parts)
     if in_model and state.stack.tied:
         st.caption(_("The output head is the token embedding itself, so it is counted once."))
 
@@ -80,7 +65,7 @@ def heads_note() -> None:
 def expansion() -> None:
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
-        charts.show(figures.share_by_expansion(block), "share_by_expansion", 440)
+        charts.show(figures.share_by_expansion(block, traits), "share_by_expansion", 440)
     with side:
         controls.twin_slider("expansion", [0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0])
         st.markdown(
@@ -88,11 +73,13 @@ def expansion() -> None:
                 "At hidden width {hidden:,} the FFN is {share} of the block's weight matrices. "
                 "Attention stays the same size, so the share rises ever more slowly.",
                 hidden=block.hidden,
-                share=percent(ffn_share(block)),
+                share=percent(ffn_share(block, traits)),
             )
         )
         usual = [1.0, 2.0, 4.0, 8.0]
-        rows = list(zip(usual, *(figures.shares_at(block, gated, usual) for gated in (False, True)), strict=True))
+        rows = list(
+            zip(usual, *(figures.shares_at(block, traits, gated, usual) for gated in (False, True)), strict=True)
+        )
         columns = [
             Column(_("Expansion"), "{:g}".format),
             Column(_("Plain"), percent),

@@ -92,6 +92,24 @@ def labelled_bars(
     return figure(title, [trace], across, axis("", type="category", autorange="reversed"))
 
 
+def stacked_bars(
+    title: str, x: str, rows: Sequence[str], *series: tuple[str, Sequence[float], str], **layout: Any
+) -> Figure:
+    """Each series has a name, a length in each row, and a colour."""
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "x": packed(lengths),
+            "y": list(rows),
+            "name": name,
+            "marker": {"color": colour},
+        }
+        for name, lengths, colour in series
+    ]
+    return figure(title, traces, x, axis("", type="category", autorange="reversed"), barmode="stack", **layout)
+
+
 def distribution(title: str, x: str, *series: tuple[Histogram, str, str]) -> Figure:
     """Overlaid histograms, each given with its name and colour."""
     traces = []
@@ -151,7 +169,15 @@ def show(spec: Figure, key: str, height: int = 340) -> None:
         "font": font,
         "height": height,
         "margin": {"l": 8, "r": 12, "t": 3 * size if title else 8, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom", "font": font},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 0,
+            "yref": "container",
+            "yanchor": "bottom",
+            "font": font,
+            "traceorder": "normal",
+        },
         "dragmode": False,
         # The browser fills this in with the light or dark theme.
         "template": {"layout": {}},

@@ -1,8 +1,15 @@
 """The `pyllm` command."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
 
 import typer
+
+from pyllm_core.spec import Refusal, find_model, summary
+from pyllm_ui.formats import binary_size, flops, percent
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -10,6 +17,35 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 @app.callback()
 def main() -> None:
     """See inside a Transformer block."""
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise SystemExit(" ".join(f"pyllm: {refusal}".splitlines())) from None
+
+
+@app.command()
+def count(
+    model: Annotated[str, typer.Argument(help="A preset, a config.json, its folder, or a hub id.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object of integers.")] = False,
+    tokens: Annotated[int, typer.Option(help="The length of the sequence whose FLOPs are counted.")] = 1024,
+) -> None:
+    """Count a model's parameters, FLOPs and KV cache exactly, without loading a weight."""
+    with _refusals():
+        figures = summary(find_model(model), tokens)
+    if as_json:
+        print(json.dumps(figures, indent=2))
+        return
+    work, cache = figures.pop("forward_flops"), figures.pop("kv_bytes_per_token")
+    rows = [(name, count, percent(count / figures["total"])) for name, count in figures.items() if count]
+    rows = [*rows[2:], *rows[:2], ("forward_flops", work, f"{flops(work)} at {tokens:,} tokens")]
+    rows.append(("kv_bytes_per_token", cache, f"{binary_size(cache)} at 2 bytes a value"))
+    for name, value, note in rows:
+        print(f"{name:<20}{value:>{len(f'{work:,}') + 6},}  {note:>6}")
+    print("Language model only. Tied weights count once; active leaves out the experts that a token skips.")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -1,20 +1,23 @@
 """How a page asks for an experiment: refusal past a limit, progress while it waits, a message if it fails."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import wait
 from functools import partial
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
+from uuid import uuid4
 
 import streamlit as st
 
 from pyllm_core.experiments import choose_device
 from pyllm_core.experiments.experiment import Experiment
-from pyllm_core.spec import Cost, Setup, scale_down
+from pyllm_core.spec import Cost, Refusal, Setup, scale_down
 from pyllm_ui import session
 from pyllm_ui.formats import byte_size, flops
 from pyllm_ui.jobs import Job, QueueFull, jobs
 from pyllm_ui.language import _
+from pyllm_ui.problems import worded
 from pyllm_ui.settings import settings
+from pyllm_ui.state import B_KEYS
 
 R = TypeVar("R")
 
@@ -25,31 +28,60 @@ class NotRun(Exception):
     """The experiment gave no result, and the visitor has been told why."""
 
 
-def run(experiment: Experiment[..., R], *args: Any, setup: Setup | None = None, attempt: Hashable = None) -> R:
-    """The result for the visitor's setup. A new `attempt` measures afresh."""
+def run(
+    experiment: Experiment[..., R], *args: Any, setup: Setup | None = None, side: str = "", measured: bool = False
+) -> R:
+    """The result for the visitor's setup, or for the given one, whose keys begin with `side`.
+
+    A `measured` result is taken afresh after `measure_again`.
+    """
     setup = setup or session.state().setup
-    cost = experiment.cost(setup)
-    if not cost.within(settings().job_limit):
-        _refuse(_too_large(cost), experiment, setup, settings().job_limit)
-    key = (experiment, *setup.options().values(), *args, attempt)
-    quarter = Cost(cost.memory // 2, cost.flops // 4)
-    try:
-        with jobs().join(key, partial(experiment, setup, *args), cost) as job:
-            _wait(job)
-            result: R = job.future.result()
-            return result
-    except MemoryError:
-        device = choose_device(setup.run).upper()
-        _refuse(_("The {device} ran out of memory for this block.", device=device), experiment, setup, quarter)
-    except TimeoutError:
-        message = _(
-            "Stopped at this server's time limit of {seconds:g} s (PYLLM_JOB_SECONDS).", seconds=settings().job_seconds
-        )
-        _refuse(message, experiment, setup, quarter)
-    except QueueFull:
-        st.warning(_("The queue for large jobs is full (PYLLM_QUEUE_LENGTH). Smaller blocks still run at once."))
-        st.button(_("Try again"), key="retry", icon=":material/refresh:")
-        raise NotRun from None
+    key = (experiment, *setup.options().values(), *args, measured and st.session_state.get("_attempt"))
+    offer = partial(_offer_smaller, setup, lambda smaller: experiment.cost(smaller, *args), side)
+    return compute(key, partial(experiment, setup, *args), experiment.cost(setup, *args), offer)
+
+
+def measure_again() -> None:
+    st.button(_("Measure again"), key="measure", on_click=lambda: st.session_state.update(_attempt=uuid4()))
+
+
+def compute(key: Hashable, work: Callable[[], R], cost: Cost, offer: Callable[[Cost], None] | None = None) -> R:
+    """Any work, within the server's limits. After a refusal, `offer` may propose something within a given cost."""
+    limit = settings().job_limit
+    if cost.within(limit):
+        try:
+            with jobs().join(key, work, cost) as job:
+                _wait(job)
+                result: R = job.future.result()
+                return result
+        except QueueFull as error:
+            st.warning(failure(error))
+            st.button(_("Try again"), key="retry", icon=":material/refresh:")
+            raise NotRun from None
+        except (MemoryError, TimeoutError, Refusal) as error:
+            st.warning(failure(error))
+            limit = Cost(cost.memory // 2, cost.flops // 4)
+    else:
+        st.warning(too_large(cost))
+    if offer:
+        offer(limit)
+    raise NotRun
+
+
+def failure(error: QueueFull | MemoryError | TimeoutError | Refusal) -> str:
+    match error:
+        case QueueFull():
+            return _("The queue for large jobs is full (PYLLM_QUEUE_LENGTH). Smaller blocks still run at once.")
+        case MemoryError():
+            return _(
+                "The {device} ran out of memory for this block.", device=choose_device(session.state().run).upper()
+            )
+        case TimeoutError():
+            return _(
+                "Stopped at this server's time limit of {seconds:g} s (PYLLM_JOB_SECONDS).",
+                seconds=settings().job_seconds,
+            )
+    return worded(error)
 
 
 def _wait(job: Job) -> None:
@@ -63,7 +95,7 @@ def _wait(job: Job) -> None:
         bar.empty()
 
 
-def _too_large(cost: Cost) -> str:
+def too_large(cost: Cost) -> str:
     limit = settings().job_limit
     if cost.memory > limit.memory:
         needs, allows, name = byte_size(cost.memory), byte_size(limit.memory), "PYLLM_JOB_MEMORY"
@@ -78,11 +110,12 @@ def _too_large(cost: Cost) -> str:
     )
 
 
-def _refuse(message: str, experiment: Experiment[..., Any], setup: Setup, limit: Cost) -> NoReturn:
-    st.warning(message)
-    if smaller := scale_down(setup, experiment.cost, limit):
+def _offer_smaller(setup: Setup, cost: Callable[[Setup], Cost], side: str, limit: Cost) -> None:
+    if smaller := scale_down(setup, cost, limit):
         before = setup.options()
-        changes = {key: value for key, value in smaller.options().items() if value != before[key]}
+        changes = {
+            side * (key in B_KEYS) + key: value for key, value in smaller.options().items() if value != before[key]
+        }
         st.button(
             _("Run it scaled down: {changes}", changes=", ".join(f"{key} {value:,}" for key, value in changes.items())),
             key="scale_down",
@@ -90,4 +123,3 @@ def _refuse(message: str, experiment: Experiment[..., Any], setup: Setup, limit:
             wrap=True,
             on_click=partial(session.update, **changes),
         )
-    raise NotRun

@@ -10,11 +10,16 @@ import streamlit as st
 
 from pyllm_ui import labels, language, link, navigation, session
 from pyllm_ui.language import _
-from pyllm_ui.state import ViewName
+from pyllm_ui.session import value as _value
+from pyllm_ui.state import B, ViewName
 
 # A new value of the key is meant to set the FFN's width, so it releases one that was set outright.
-_SETS_WIDTH = ("expansion", "multiple_of")
-
+_SETS_WIDTH = {side + key: f"{side}hidden" for side in ("", B) for key in ("expansion", "multiple_of")}
+_STEPS = {
+    "n_embed": 64, "hidden": 64, "multiple_of": 64, "shared_hidden": 64, "dense_hidden": 64, "head_size": 16,
+    "expansion": 0.5, "init_scale": 0.5, "norm_eps": 1e-6, "rope_base": 10_000, "dropout": 0.05,
+    "tokens": 8, "vocab": 1000, "positions": 512, "context": 1024,
+}  # fmt: skip
 
 _in_page = ContextVar("in_page", default=False)
 
@@ -41,7 +46,13 @@ def _changed(key: str, widget_key: str, choices: Sequence[Any] | None) -> None:
     if key == "preset":
         session.load_preset(value)
     elif value is not None or rule.optional:
-        session.update(**{key: value}, **({"hidden": None} if key in _SETS_WIDTH else {}))
+        session.update(**{key: value}, **({_SETS_WIDTH[key]: None} if key in _SETS_WIDTH else {}))
+
+
+def _side(key: str) -> str:
+    if key.startswith(B):
+        return "B: "
+    return "A: " if navigation.current() == "compare" and key in ("n_embed", "heads", "ffn") else ""
 
 
 def _draw(
@@ -56,7 +67,7 @@ def _draw(
     if own not in st.session_state or st.session_state[own] != shown or drawn_in.get(own) != now:
         st.session_state[own], drawn_in[own] = shown, now
     widget(
-        label or _(labels.OPTIONS[key]),
+        label or _side(key) + _(labels.OPTIONS[key.removeprefix(B)]),
         key=own,
         on_change=_changed,
         args=(key, own, keywords.get("options")),
@@ -64,13 +75,11 @@ def _draw(
     )
 
 
-def _value(key: str) -> Any:
-    return session.visit().options[key]
-
-
 def _names(key: str, choices: Sequence[Any] | Mapping[Any, str] | None) -> dict[str, Any]:
     if not isinstance(choices, Mapping):
-        known = {link.AUTO: _("auto")} | {value: _(text) for value, text in labels.VALUES.get(key, {}).items()}
+        known = {link.AUTO: _("auto")} | {
+            value: _(text) for value, text in labels.VALUES.get(key.removeprefix(B), {}).items()
+        }
         choices = {value: known.get(value, str(value)) for value in choices or link.allowed(key).choices}
     return {"options": list(choices), "format_func": choices.get}
 
@@ -95,16 +104,16 @@ def segments(key: str, choices: Mapping[Any, str] | None = None, shown: Any = No
     )
 
 
-def pills(key: str, choices: Sequence[Any] | None = None) -> None:
+def pills(key: str, choices: Sequence[Any] | None = None, **keywords: Any) -> None:
     names = _names(key, choices)
     shown = [choice for choice in names["options"] if choice in _value(key)]
     if set(st.session_state.get(key, ())) == set(shown):
         shown = st.session_state.get(key, shown)
-    _draw(st.pills, key, shown, selection_mode="multi", wrap=True, **names)
+    _draw(st.pills, key, shown, selection_mode="multi", wrap=True, **names, **keywords)
 
 
-def toggle(key: str, label: str | None = None) -> None:
-    _draw(st.toggle, key, bool(_value(key)), label, wrap=True)
+def toggle(key: str, label: str | None = None, **keywords: Any) -> None:
+    _draw(st.toggle, key, bool(_value(key)), label, wrap=True, **keywords)
 
 
 def _range(key: str) -> dict[str, Any]:
@@ -123,6 +132,21 @@ def number(key: str, step: float = 1, **keywords: Any) -> None:
 
 def slider(key: str, step: float = 1, shown: float | None = None, **keywords: Any) -> None:
     _draw(st.slider, key, _value(key) if shown is None else shown, step=step, **_range(key) | keywords)
+
+
+def fitting(key: str, **keywords: Any) -> None:
+    """The kind of control that the key's values call for."""
+    rule = link.allowed(key)
+    if rule.many:
+        pills(key, **keywords)
+    elif rule.choices:
+        select(key, **keywords)
+    elif rule.switch and rule.optional:
+        select(key, [link.AUTO, True, False], **keywords)
+    elif rule.switch:
+        toggle(key, **keywords)
+    else:
+        number(key, _STEPS.get(key.removeprefix(B), 1), **keywords)
 
 
 def twin_slider(key: str, stops: Sequence[float]) -> None:

@@ -1,5 +1,6 @@
 """Numbers as the pages write them."""
 
+from collections.abc import Collection
 from math import isfinite
 
 from pydantic import ByteSize
@@ -24,6 +25,10 @@ def percent(share: float, digits: int = 1) -> str:
     return f"<{10**-digits:g}%" if 0 < share < 0.005 * 10**-digits else f"{share:.{digits}%}"
 
 
+def signed_percent(change: float) -> str:
+    return f"{change:+z,.1%}" if isfinite(change) else MISSING
+
+
 def byte_size(size: float) -> str:
     return ByteSize(size).human_readable(decimal=True, separator=" ")
 
@@ -36,3 +41,13 @@ def flops(count: float) -> str:
 
 def shape(sizes: tuple[int, ...]) -> str:
     return " × ".join(f"{size:,}" for size in sizes)
+
+
+def product(factors: Collection[tuple[str, float]]) -> str:
+    """A formula and the same with its values filled in."""
+    return f"{' × '.join(name for name, _size in factors)} = {' × '.join(f'{size:,}' for _name, size in factors)}"
+
+
+def binary_size(size: float) -> str:
+    """In powers of 1,024, as the memory of a card is."""
+    return ByteSize(size).human_readable(separator=" ")

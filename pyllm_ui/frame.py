@@ -30,13 +30,20 @@ def styles() -> None:
         _document_language()
 
 
+def _links(core: bool) -> None:
+    for name, entry in navigation.PAGES.items() if session.shows("menu") else ():
+        if entry.core == core:
+            navigation.page_link(name)
+
+
 def menu() -> None:
     with st.container(key="top", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        for name in navigation.PAGES if session.shows("menu") else ():
-            navigation.page_link(name)
+        _links(core=True)
         st.space("stretch")
         controls.segments("lang", language.LANGUAGES, language.current())
         share.button()
+    with st.container(key="further", horizontal=True, gap="xxsmall"):
+        _links(core=False)
 
 
 def heading(title: str) -> None:

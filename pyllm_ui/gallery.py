@@ -1,7 +1,7 @@
 """The presets as visitors meet them: a list in the sidebar, and cards on the home page."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -38,6 +38,7 @@ SHELVES: dict[str, dict[str, Card]] = {
         "gpt2-medium": Card("GPT-2 medium", N_("Wider and deeper, so the embeddings weigh less."), "parameters"),
         "llama-7b": Card("LLaMA-7B", N_("RMSNorm, RoPE and SwiGLU, with no biases."), "parameters"),
         "llama-2-70b": Card("Llama-2-70B", N_("Grouped KV heads shrink attention's share."), "parameters"),
+        "mixtral-8x7b": Card("Mixtral 8x7B", N_("Eight experts, of which a token uses two."), "sizing"),
     },
     N_("Instructive failures"): {
         "bad-init": Card(N_("Bad init"), N_("Weights too large: the branches drown the input."), "block"),
@@ -55,11 +56,21 @@ SHELVES: dict[str, dict[str, Card]] = {
 }
 
 
+_MORE_MODELS = {
+    "gpt2-xl": "GPT-2 XL", "pythia-70m": "Pythia-70M", "gpt-neox-20b": "GPT-NeoX-20B", "llama-3-8b": "Llama-3-8B",
+    "llama-3.1-405b": "Llama-3.1-405B", "llama-3.2-1b": "Llama-3.2-1B", "mistral-7b": "Mistral 7B v0.1",
+    "qwen2.5-7b": "Qwen2.5-7B", "qwen3-8b": "Qwen3-8B", "qwen3-30b-a3b": "Qwen3-30B-A3B", "gemma-2-2b": "Gemma 2 2B",
+    "gemma-3-1b": "Gemma 3 1B", "phi-2": "Phi-2", "phi-3-mini": "Phi-3-mini", "glm-4-9b": "GLM-4-9B",
+    "deepseek-v3": "DeepSeek-V3", "gpt-oss-20b": "gpt-oss-20b",
+}  # fmt: skip
+TITLES = {name: card.title for shelf in SHELVES.values() for name, card in shelf.items()} | _MORE_MODELS
+
+
 def titles() -> dict[str, str]:
-    return {name: _(card.title) for shelf in SHELVES.values() for name, card in shelf.items()}
+    return {name: _(TITLES[name]) for name in PRESETS}
 
 
-def _is_edited() -> bool:
+def is_edited() -> bool:
     visit = session.visit()
     start = starting_point(visit.state.preset)
     return any(visit.options[key] != start[key] for key in ModelConfig.option_fields())
@@ -69,15 +80,15 @@ def subject_name() -> str | None:
     """The preset in use, and whether it still is that design."""
     if (preset := session.state().preset) is None:
         return None
-    return _("{preset}, with your changes", preset=titles()[preset]) if _is_edited() else titles()[preset]
+    return _("{preset}, with your changes", preset=titles()[preset]) if is_edited() else titles()[preset]
 
 
-def preset_control() -> None:
-    controls.select("preset", {link.AUTO: _("None")} | titles())
+def preset_control(**keywords: Any) -> None:
+    controls.select("preset", {link.AUTO: _("No preset")} | titles(), **keywords)
 
 
 def reset_button() -> None:
-    if _is_edited():
+    if is_edited():
         reset = partial(session.load_preset, session.state().preset)
         st.button(_("Undo my changes"), key="reset", icon=":material/undo:", on_click=reset)
 
@@ -92,7 +103,7 @@ def _query(name: str, card: Card) -> dict[str, str]:
 def show() -> None:
     for heading, shelf in SHELVES.items():
         st.header(_(heading), anchor=False)
-        grid = st.grid(len(shelf), min_column_width=190, border=True)
+        grid = st.grid(len(shelf) if len(shelf) < 6 else 3, min_column_width=190, border=True)
         for name, card in shelf.items():
             preset = PRESETS[name]
             block = preset.model.block

@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 from babel.messages.pofile import read_po
 
+from pyllm_core.spec.refusal import N_ as N_
 from pyllm_ui.state import Language
 
 LANGUAGES: dict[Language, str] = {"en": "English", "zh": "中文"}
@@ -33,8 +34,3 @@ def current() -> Language:
 
 def _(message: str, /, **values: object) -> str:
     return catalogue(current()).get(message, message).format(**values)
-
-
-def N_(message: str) -> str:
-    """Mark text for the catalogue, to be translated when it is shown."""
-    return message

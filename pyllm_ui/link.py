@@ -5,11 +5,9 @@ import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import TypeAdapter
-
-from pyllm_ui.state import DEFAULTS, State, fit, starting_point
+from pyllm_ui.state import KEYS, B, State, fit, gathered, starting_point
 
 VERSION = "1"
 AUTO = "auto"
@@ -30,6 +28,8 @@ class Allowed(NamedTuple):
     switch: bool
     optional: bool
     many: bool
+    length: int | None
+    """The most characters of free text."""
 
 
 class Problem(NamedTuple):
@@ -40,15 +40,9 @@ class Problem(NamedTuple):
 
 
 @cache
-def _adapter(key: str) -> TypeAdapter[Any]:
-    field = State.option_fields()[key]
-    annotation: Any = Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
-    return TypeAdapter(annotation)
-
-
-@cache
 def allowed(key: str) -> Allowed:
-    schema, extra = _adapter(key).json_schema(), State.option_fields()[key].json_schema_extra
+    key = key.removeprefix(B)
+    schema, extra = State.adapter(key).json_schema(), State.option_fields()[key].json_schema_extra
     schema |= extra if isinstance(extra, dict) else {}
     forms = {form["type"]: form for form in schema.get("anyOf", [schema])}
     number = forms.get("integer") or forms.get("number")
@@ -60,6 +54,7 @@ def allowed(key: str) -> Allowed:
         switch="boolean" in forms,
         optional="null" in forms,
         many="array" in forms,
+        length=listed.get("maxLength"),
     )
 
 
@@ -89,7 +84,7 @@ def _parse(key: str, text: str) -> Any:
         return _choice(re.split("[-_]", text)[0] if key == "lang" else text, rule.choices)
     if rule.whole and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
         text = text.replace(",", "")
-    return _adapter(key).validate_python(text)
+    return State.check(key.removeprefix(B), text)
 
 
 def as_text(value: Any) -> str:
@@ -97,7 +92,7 @@ def as_text(value: Any) -> str:
         return ",".join(sorted(value)) or "none"
     if isinstance(value, float):
         return str(value).removesuffix(".0").replace("e+", "e")
-    return AUTO if value is None else str(value).lower()
+    return AUTO if value is None else value if isinstance(value, str) else str(value).lower()
 
 
 def decode(query: Mapping[str, str]) -> tuple[State, list[Problem]]:
@@ -107,25 +102,35 @@ def decode(query: Mapping[str, str]) -> tuple[State, list[Problem]]:
     for name, raw in query.items():
         # A link copied out of HTML has "&amp;" between its keys.
         key, text = _tidy(name).removeprefix("amp;").replace("-", "_"), _tidy(raw)
-        key = _KEY_ALIASES.get(key, key)
-        if not text:
+        key = B * key.startswith(B) + _KEY_ALIASES.get(key.removeprefix(B), key.removeprefix(B))
+        if not text and not (key in KEYS and allowed(key).length):
             continue
         if key == "v":
             problems += [] if text == VERSION else [Problem(key, "version")]
-        elif key in DEFAULTS:
+        elif key in KEYS:
             try:
-                given[key] = _parse(key, text)
+                given[key] = _parse(key, raw if allowed(key).length else text)
             except ValueError:
                 problems.append(Problem(key, "value"))
         else:
-            problems += [Problem(near, "spelling") for near in get_close_matches(key[:40], DEFAULTS, 1, 0.85)]
-    wanted = starting_point(given.get("preset")) | given
+            problems += [Problem(near, "spelling") for near in get_close_matches(key[:40], KEYS, 1, 0.85)]
+    wanted = starting_point(given.get("preset")) | gathered(given, {})
     fitted = fit(wanted)
-    problems += [Problem(key, "clash") for key in fitted if fitted[key] != wanted[key]]
+    before, after = _spread(wanted), _spread(fitted)
+    problems += [Problem(key, "clash") for key in after if after[key] != before[key]]
     return State.of(**fitted), list(dict.fromkeys(problems))
 
 
-def encode(state: State) -> dict[str, str]:
-    """The version, the preset, and each key that differs from the preset or else from its default."""
+def _spread(options: Mapping[str, Any]) -> dict[str, Any]:
+    rest = {key: value for key, value in options.items() if key != "b"}
+    return rest | {B + key: value for key, value in options.get("b", ())}
+
+
+def changes(state: State) -> dict[str, Any]:
+    """The preset, and each key that differs from the preset or else from its default."""
     base = starting_point(state.preset) | {"preset": None}
-    return {"v": VERSION} | {key: as_text(value) for key, value in state.options().items() if value != base[key]}
+    return _spread({key: value for key, value in state.options().items() if value != base[key]})
+
+
+def encode(state: State) -> dict[str, str]:
+    return {"v": VERSION} | {key: as_text(value) for key, value in changes(state).items()}

@@ -11,9 +11,13 @@ from pyllm_ui.state import ViewName
 
 
 class Entry(NamedTuple):
+    """A `core` page is in the menu's first row, and a `live` one runs the visitor's block."""
+
     title: str
     icon: str
     views: dict[ViewName, str]
+    core: bool = True
+    live: bool = True
 
 
 PAGES = {
@@ -22,6 +26,7 @@ PAGES = {
         N_("Parameters"),
         "pie_chart",
         {"pie": N_("Pie and table"), "expansion": N_("Share by expansion"), "width": N_("Gated width")},
+        live=False,
     ),
     "activations": Entry(
         N_("Activations"),
@@ -32,6 +37,7 @@ PAGES = {
             "neurons": N_("Neurons"),
             "zeros": N_("Zeros and dead units"),
             "linearity": N_("Linearity"),
+            "experts": N_("Experts"),
         },
     ),
     "block": Entry(
@@ -55,6 +61,25 @@ PAGES = {
             "sweep": N_("Sweep of p"),
             "theory": N_("Theory at one site"),
         },
+    ),
+    "sizing": Entry(
+        N_("Sizing"),
+        "straighten",
+        {"totals": N_("Parameters"), "flops": "FLOPs", "memory": N_("Memory")},
+        core=False,
+        live=False,
+    ),
+    "compare": Entry(
+        N_("Compare"),
+        "compare_arrows",
+        {
+            "sizes": N_("Sizes"),
+            "signals": N_("Signals and dropout"),
+            "time": N_("Time"),
+            "variants": N_("All variants"),
+        },
+        core=False,
+        live=False,
     ),
 }
 

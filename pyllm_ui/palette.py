@@ -11,6 +11,9 @@ COLOURS = {
     "lm_head": "#9478d6",
 }
 
+SERIES = [COLOURS[name] for name in ("lm_head", "norms", "dropout", "position_embedding", "token_embedding", "stream")]
+"""For designs side by side. It leaves out attention's and the FFN's colours."""
+
 # Curves differ in dash as well as in colour.
 CURVES = {
     "relu": (COLOURS["attention"], "dash"),

@@ -1,77 +1,89 @@
 """The controls that every page has: three always at hand, and the rest folded away in the sidebar."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from pyllm_core.experiments import choose_device
+from pyllm_core.spec import ModelConfig
 from pyllm_core.spec.repair import divisors, head_choices
-from pyllm_ui import controls, gallery, link, session
+from pyllm_ui import controls, gallery, labels, link, session
 from pyllm_ui.language import N_, _
 
 
+def heads_control(side: str = "") -> None:
+    heads = head_choices(session.value(f"{side}n_embed"), session.value(f"{side}rope"))
+    if session.value(f"{side}head_size"):
+        heads = sorted({*range(1, 129), session.value(f"{side}heads")})
+    controls.select(f"{side}heads", heads)
+
+
 def main_controls() -> None:
-    block = session.state().stack.block
-    heads = head_choices(block.n_embed, block.attention.rope)
-    if block.attention.head_size:
-        heads = sorted({*range(1, 129), block.attention.heads})
     if {"n_embed", "heads", "ffn"} <= session.state().look.hide:
         return
     with st.container(key="main_controls", horizontal=True, wrap=False):
         if session.shows("n_embed"):
-            controls.number("n_embed", step=64)
+            controls.fitting("n_embed")
         if session.shows("heads"):
-            controls.select("heads", heads)
+            heads_control()
         if session.shows("ffn"):
             controls.select("ffn")
 
 
+def _each(*keys: str, twin: bool = False) -> None:
+    for key in keys:
+        controls.fitting(key, twin=twin)
+
+
 def _ffn() -> None:
-    controls.number("expansion", step=0.5)
-    controls.number("multiple_of", step=64, disabled=not session.state().stack.block.ffn.gated)
-    controls.number("hidden", step=64)
-    controls.select("ffn_bias", [link.AUTO, True, False])
+    _each("expansion")
+    controls.fitting("multiple_of", disabled=not session.state().stack.block.ffn.gated)
+    _each("hidden", "ffn_bias")
+
+
+def _experts() -> None:
+    _each("experts")
+    if session.value("experts"):
+        _each("top_k", "top_k_norm", "shared_hidden")
 
 
 def _attention() -> None:
     block = session.state().stack.block
     can_rotate = (block.attention.head_size or block.n_embed) % 2 == 0
     controls.select("kv_heads", [link.AUTO, *divisors(block.attention.heads)])
-    controls.number("head_size", step=16)
-    for key in ("causal", "qkv_bias", "out_bias"):
-        controls.toggle(key)
+    _each("head_size", "window", "qk_norm", "causal", "qkv_bias", "out_bias")
     if can_rotate:
         controls.toggle("rope")
     else:
         st.caption(_("RoPE needs an even head size."))
     if block.attention.rope:
-        controls.number("rope_base", step=10_000)
+        _each("rope_base", "rope_stretch")
 
 
-def _norm() -> None:
-    controls.select("norm")
-    controls.select("norm_place")
-    controls.number("norm_eps", step=1e-6)
-    controls.toggle("residual")
+def _model() -> None:
+    _each("layers", "vocab", "positions", "tied", twin=True)
+    _each("head_bias", "embed_size")
+    _each(
+        *["dense_layers", "dense_hidden"] * bool(session.value("experts")),
+        *["full_layers"] * bool(session.value("window")),
+    )
 
 
-def _weights() -> None:
-    controls.select("init")
-    controls.number("init_scale", step=0.5)
-    controls.number("seed")
+def _traits() -> None:
+    _each("wiring", "sinks", "kv_rank", *["q_rank", "rope_size", "value_size"] * bool(session.value("kv_rank")))
+    _each(*["router_bias", "shared_gate"] * bool(session.value("experts")), "quirks")
 
 
-def _input() -> None:
-    controls.number("batch")
-    controls.number("tokens", step=8)
-    controls.select("dtype")
-    controls.select("device")
-
-
-_GROUPS = {
-    "FFN": _ffn,
-    N_("Attention"): _attention,
-    N_("Norm and residual"): _norm,
-    N_("Weights"): _weights,
-    N_("Input and device"): _input,
+_GROUPS: dict[str, tuple[str, Callable[[], None]]] = {
+    "ffn": ("FFN", _ffn),
+    "experts": (N_("Mixture of experts"), _experts),
+    "attention": (N_("Attention"), _attention),
+    "norm": (N_("Norm and residual"), partial(_each, "norm", "norm_place", "norm_eps", "residual")),
+    "weights": (N_("Weights"), partial(_each, "init", "init_scale", "seed")),
+    "input": (N_("Input and device"), partial(_each, "batch", "tokens", "dtype", "device")),
+    "model": (N_("Whole model"), _model),
+    "traits": (N_("Counted, but not run"), _traits),
 }
 
 
@@ -81,8 +93,8 @@ def sidebar() -> None:
     with st.sidebar:
         st.header(_("More settings"), anchor=False)
         gallery.preset_control()
-        for title, draw in _GROUPS.items():
-            group = st.expander(_(title), key=f"group{draw.__name__}", on_change="rerun")
+        for name, (title, draw) in _GROUPS.items():
+            group = st.expander(_(title), key=f"group_{name}", on_change="rerun")
             if group.open:
                 with group:
                     draw()
@@ -100,6 +112,17 @@ def device_note() -> None:
                 asked=run.device.upper(),
             )
         )
+
+
+def stand_in_note(model: ModelConfig | None = None, side: str = "") -> None:
+    """Name what the model's real block has and ours cannot run."""
+    if traits := (model or session.state().stack).not_run:
+        note = _(
+            "What runs here is a stand-in, not this model's own block. It has the same sizes but lacks: {traits}. "
+            "The counts do include them.",
+            traits=_(", ").join(_(labels.TRAITS[name]) for name in traits),
+        )
+        st.info(side + note, icon=":material/construction:")
 
 
 def provenance() -> None:

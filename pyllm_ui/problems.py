@@ -1,9 +1,13 @@
-"""Warnings about a link. They name the key and never repeat the link's own text."""
+"""Messages about bad input. Those about a link name the key and never repeat the link's own text."""
+
+import re
 
 import streamlit as st
 
+from pyllm_core.spec import Refusal
 from pyllm_ui import link, session
 from pyllm_ui.language import N_, _
+from pyllm_ui.state import B
 
 _CLASHES = {
     "heads": N_("it must divide `n_embed`, and with RoPE leave an even head size"),
@@ -11,11 +15,15 @@ _CLASHES = {
     "rope": N_("it needs an even head size"),
     "token": N_("it must be less than `tokens`"),
     "head": N_("it must be less than `heads`"),
+    "top_k": N_("it must not exceed `experts`"),
+    **dict.fromkeys(("dense_layers", "full_layers"), N_("it must not exceed `layers`")),
 }
 
 
 def _takes(key: str) -> str:
     rule = link.allowed(key)
+    if rule.length:
+        return _("text of at most {length:,} characters", length=rule.length)
     words = [*rule.choices, *(("true", "false") if rule.switch else ()), *((link.AUTO,) if rule.optional else ())]
     forms = [f"`{word}`" for word in words]
     if rule.bounds:
@@ -31,8 +39,8 @@ def _describe(problem: link.Problem) -> str:
         case "value":
             return _("The value of `{key}` was ignored. It takes: {takes}.", key=key, takes=_takes(key))
         case "clash":
-            value = link.as_text(session.visit().options[key])
-            return _("`{key}` is now {value}: {rule}.", key=key, value=value, rule=_(_CLASHES[key]))
+            value = link.as_text(session.value(key))
+            return _("`{key}` is now {value}: {rule}.", key=key, value=value, rule=_(_CLASHES[key.removeprefix(B)]))
         case "spelling":
             return _("An unknown key was ignored. Did you mean `{key}`?", key=key)
         case "version":
@@ -40,6 +48,15 @@ def _describe(problem: link.Problem) -> str:
                 "`v` should be {version}, the only format this release reads; it was read as that.",
                 version=link.VERSION,
             )
+
+
+def worded(refusal: Refusal) -> str:
+    """In the visitor's language. What it quotes is cut down to characters that mean nothing in a code span."""
+
+    def inert(value: object) -> object:
+        return "`{}`".format(re.sub(r"[^\w .,/…+-]", " ", value).strip() or "…") if isinstance(value, str) else value
+
+    return _(refusal.message, **{name: inert(value) for name, value in refusal.values.items()})
 
 
 def show() -> None:

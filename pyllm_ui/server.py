@@ -16,7 +16,7 @@ from pyllm_ui import link
 from pyllm_ui.jobs import jobs
 from pyllm_ui.language import LANGUAGES, _, catalogue
 from pyllm_ui.settings import settings
-from pyllm_ui.state import DEFAULTS
+from pyllm_ui.state import KEYS
 
 
 def _stay_offline() -> None:
@@ -34,7 +34,7 @@ def _warm_up() -> None:
     """Do before the first visit whatever only the first visitor would wait for."""
     for module in ("pyllm_ui.frame", "pyllm_ui.panels", "pyllm_ui.figures", "plotly.io", "plotly.tools", "pandas"):
         import_module(module)
-    for key in DEFAULTS:
+    for key in KEYS:
         link.allowed(key)
     for language in LANGUAGES:
         catalogue(language)

@@ -7,11 +7,13 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from pyllm_core.spec import ModelConfig, RunConfig
 from pyllm_ui import link
-from pyllm_ui.state import Hideable, State, fit, starting_point
+from pyllm_ui.state import B, Hideable, State, b_options, fit, gathered, starting_point
 
 # These describe the visitor and not the block, so they outlast a change of preset.
 _PERSONAL = ("lang", "device", "present", "hide")
+_OF_A_PRESET = (ModelConfig.option_fields().keys() | RunConfig.option_fields().keys()) - {*_PERSONAL}
 
 
 @dataclass
@@ -19,8 +21,7 @@ class Visit:
     state: State
     problems: list[link.Problem]
     queries: deque[dict[str, str]] = field(default_factory=lambda: deque(maxlen=16))
-    """What the address bar has held on this page since it was last read. "
-    "A quick second click still carries an old query."""
+    """What the address bar has held on this page since it was read: a quick second click carries an old query."""
 
     def __post_init__(self) -> None:
         self.options, self.query = self.state.options(), link.encode(self.state)
@@ -65,13 +66,21 @@ def replace(new: State, problems: list[link.Problem]) -> None:
 
 def update(**changes: Any) -> None:
     """Change some options; any that would clash with them move to the nearest valid value."""
-    replace(State.of(**fit(visit().options | changes)), [])
+    options = visit().options
+    kept = {} if f"{B}preset" in changes else dict(options["b"])
+    replace(State.of(**fit(options | gathered(changes, kept))), [])
+
+
+def value(key: str) -> Any:
+    """The current value of a link key."""
+    return b_options(visit().options)[key.removeprefix(B)] if key.startswith(B) else visit().options[key]
 
 
 def preset_options(preset: str | None) -> dict[str, Any]:
     return starting_point(preset) | {key: visit().options[key] for key in _PERSONAL}
 
 
-def load_preset(preset: str | None) -> None:
-    """Start again from a preset, on the view that is open."""
-    update(**preset_options(preset) | {key: visit().options[key] for key in ("view", "scope")})
+def load_preset(preset: str | None, **changes: Any) -> None:
+    """Start the model and its run again from a preset, and go on looking at it in the same way."""
+    start = starting_point(preset)
+    update(**{key: start[key] for key in ("preset", *_OF_A_PRESET)} | changes)

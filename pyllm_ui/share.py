@@ -8,9 +8,11 @@ from urllib.parse import urlencode, urlsplit
 import segno
 import streamlit as st
 
+from pyllm_core.spec import Refusal
 from pyllm_core.spec.script import standalone_script
-from pyllm_ui import controls, navigation, saved, session
+from pyllm_ui import controls, navigation, panels, saved, session
 from pyllm_ui.language import _
+from pyllm_ui.problems import worded
 from pyllm_ui.settings import settings
 
 _COPY = Path(__file__).with_name("assets").joinpath("copy.js").read_text(encoding="utf-8")
@@ -61,8 +63,8 @@ def _load() -> None:
         return
     try:
         state, problems, page = saved.loads(file.getvalue())
-    except saved.Unreadable as error:
-        st.session_state["_unreadable"] = _(error.message, **error.values)
+    except Refusal as error:
+        st.session_state["_unreadable"] = worded(error)
         return
     session.replace(state.replace(lang=state.look.lang or session.state().look.lang), problems)
     st.session_state["_sharing"] = False
@@ -79,6 +81,7 @@ def _files() -> None:
             st.download_button(
                 label, data, name, mime, key=f"save_{name}", on_click="ignore", icon=":material/download:"
             )
+    panels.stand_in_note()
     st.file_uploader(_("Load a configuration"), "json", key="configuration_file", on_change=_load)
     if message := st.session_state.pop("_unreadable", None):
         st.error(message)

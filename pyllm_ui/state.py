@@ -7,8 +7,9 @@ from pydantic import Field
 
 from pyllm_core.spec import PRESETS, ModelConfig, RunConfig, Setup
 from pyllm_core.spec.base import Config
-from pyllm_core.spec.config import MAX_HEADS, Site
+from pyllm_core.spec.config import MAX_HEADS, Site, Size
 from pyllm_core.spec.repair import repair
+from pyllm_core.spec.sizing import Precision
 from pyllm_core.spec.variants import Activation
 
 Language = Literal["en", "zh"]
@@ -18,6 +19,7 @@ ViewName = Literal[
     "curves", "gate", "neurons", "zeros", "linearity",
     "stages", "branches", "attention", "perturb", "time",
     "spread", "variance", "convergence", "sweep", "theory",
+    "experts", "totals", "flops", "memory", "sizes", "signals", "variants",
 ]  # fmt: skip
 
 
@@ -34,11 +36,23 @@ class ViewConfig(Config):
     hide: frozenset[Hideable] = frozenset()
 
 
+class SizingConfig(Config):
+    context: Size = 1024
+    sequences: Size = 1
+    precision: Precision = "bfloat16"
+    fused: bool = True
+    card: float = Field(80.0, ge=0.1, le=1e6)
+
+
 class State(Config):
+    """`b` is the Compare page's second design, as its differences from the first, or from its own "preset"."""
+
     preset: str | None = Field(None, json_schema_extra={"enum": list(PRESETS)})
     stack: ModelConfig = ModelConfig()
     run: RunConfig = RunConfig()
     look: ViewConfig = ViewConfig()
+    sizing: SizingConfig = SizingConfig()
+    b: tuple[tuple[str, Any], ...] = (("ffn", "gelu"),)
 
     @property
     def setup(self) -> Setup:
@@ -46,10 +60,27 @@ class State(Config):
 
 
 DEFAULTS = State().options()
+B = "b_"
+"""What B's keys begin with."""
+B_KEYS = ("preset", *ModelConfig.option_fields())
+KEYS = (*(key for key in DEFAULTS if key != "b"), *(B + key for key in B_KEYS))
 
 
 def starting_point(preset: str | None) -> dict[str, Any]:
     return DEFAULTS | {"preset": preset} | (PRESETS[preset].options if preset else {})
+
+
+def b_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """All of B's options, given A's."""
+    own = {"preset": None} | dict(options["b"])
+    return repair((starting_point(own["preset"]) if own["preset"] else dict(options)) | own)
+
+
+def gathered(options: Mapping[str, Any], b: Mapping[str, Any]) -> dict[str, Any]:
+    """Options with any keys of B moved into `b`, on top of the given ones."""
+    own = {key.removeprefix(B): value for key, value in options.items() if key.startswith(B)}
+    rest = {key: value for key, value in options.items() if not key.startswith(B)}
+    return rest | ({"b": tuple(sorted((dict(b) | own).items()))} if own else {})
 
 
 def fit(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,4 +89,5 @@ def fit(options: Mapping[str, Any]) -> dict[str, Any]:
     fitted["head"] = min(fitted["head"], fitted["heads"] - 1)
     if fitted["token"] is not None:
         fitted["token"] = min(fitted["token"], fitted["tokens"] - 1)
-    return fitted
+    settled = b_options(fitted)
+    return fitted | {"b": tuple((key, settled[key]) for key, _value in fitted["b"])}

@@ -9,6 +9,10 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from pyllm_core.spec import Part
+from pyllm_core.spec import total as count
+from pyllm_ui.formats import product, shape
+from pyllm_ui.language import _
 from pyllm_ui.palette import COLOURS
 
 
@@ -69,10 +73,22 @@ def table(
     )
 
 
-def headlines(*figures: tuple[str, str, str | None]) -> None:
-    """A row of large figures, each a label, a value and perhaps a component."""
+def tensors(parts: Sequence[Part]) -> None:
+    def formula(part: Part) -> str:
+        return product(
+            [*[("layers", part.copies)] * (part.copies > 1), *(f for axis in part.axes for f in axis.items())]
+        )
+
+    rows = [(part.name, shape(part.shape), formula(part), part.count) for part in parts]
+    columns = [Column(_("Tensor")), Column(_("Shape")), Column(_("Formula")), Column(_("Parameters"), "{:,}".format)]
+    colours = [part.component for part in parts]
+    table("tensors", _("Every tensor"), columns, [*rows, (_("Total"), "", "", count(parts))], colours, total=True)
+
+
+def headlines(*figures: tuple[str, str, str | None], wide: bool = False) -> None:
+    """A row of large figures, each a label, a value and perhaps a component. `wide` makes room for long values."""
     items = "".join(
         f"<div><dt>{swatch(component) if component else ''}{escape(label)}</dt><dd>{escape(value)}</dd></div>"
         for label, value, component in figures
     )
-    st.html(f'<dl class="headlines">{items}</dl>')
+    st.html(f'<dl class="headlines{" wide" * wide}">{items}</dl>')

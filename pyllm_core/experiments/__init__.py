@@ -2,11 +2,13 @@
 
 from pyllm_core.experiments.activity import ffn_activity
 from pyllm_core.experiments.affine_fit import linearity
+from pyllm_core.experiments.comparison import contrast, variant_profiles
 from pyllm_core.experiments.curves import curve, evaluate, gate_map, lowest_point
 from pyllm_core.experiments.dead_units import sparsity
 from pyllm_core.experiments.devices import available_devices, choose_device
 from pyllm_core.experiments.dropout import convergence, dropout_variance, rate_sweep
 from pyllm_core.experiments.mixing import attention_maps, perturb
+from pyllm_core.experiments.routing import routing
 from pyllm_core.experiments.sites import site_check
 from pyllm_core.experiments.stages import block_stages, branches
 from pyllm_core.experiments.subject import prepare
@@ -18,6 +20,7 @@ __all__ = [
     "block_stages",
     "branches",
     "choose_device",
+    "contrast",
     "convergence",
     "curve",
     "dropout_variance",
@@ -30,6 +33,8 @@ __all__ = [
     "perturb",
     "prepare",
     "rate_sweep",
+    "routing",
     "site_check",
     "sparsity",
+    "variant_profiles",
 ]

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from torch import Tensor
+
 from pyllm_core.experiments.experiment import experiment
 from pyllm_core.experiments.subject import prepare
-from pyllm_core.experiments.summaries import Array, Histogram, corner, histograms
+from pyllm_core.experiments.summaries import MAP_COLUMNS, MAP_ROWS, Array, Histogram, corner, histograms
 from pyllm_core.spec import Setup
 
 
@@ -20,6 +22,18 @@ class Activity(NamedTuple):
     neurons: Array
 
 
+def _by_neuron(setup: Setup, seen: dict[str, Tensor]) -> Tensor:
+    """With experts, each one's neurons in turn, at zero for the tokens that did not go to it."""
+    if not (experts := setup.block.ffn.experts):
+        return seen["mlp_hidden"][0]
+    choice = seen["mlp_choice"][0, :MAP_ROWS].long()
+    used: Tensor = seen["mlp_hidden"][0, :MAP_ROWS].unflatten(-1, (choice.size(-1), -1))[
+        ..., : max(1, MAP_COLUMNS // experts)
+    ]
+    everyone = used.new_zeros(len(used), experts, used.size(-1))
+    return everyone.scatter(1, choice[..., None].expand_as(used), used).flatten(1)
+
+
 @experiment()
 def ffn_activity(setup: Setup, bias: float = 0.0) -> Activity:
     """`bias` is added to every unit just before the activation."""
@@ -28,4 +42,6 @@ def ffn_activity(setup: Setup, bias: float = 0.0) -> Activity:
     before, after = histograms(pre, seen["mlp_act"])
     value, product = histograms(seen["mlp_value"], hidden) if "mlp_value" in seen else (None, None)
     negative, zero = int((pre < 0).count_nonzero()), hidden.numel() - int(hidden.count_nonzero())
-    return Activity(before, after, value, product, negative / pre.numel(), zero / pre.numel(), corner(hidden[0]))
+    return Activity(
+        before, after, value, product, negative / pre.numel(), zero / pre.numel(), corner(_by_neuron(setup, seen))
+    )

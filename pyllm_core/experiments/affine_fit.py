@@ -31,7 +31,7 @@ def _tokens(setup: Setup) -> int:
     return max(2048, 2 * setup.block.n_embed)
 
 
-def _cost(setup: Setup) -> Cost:
+def _cost(setup: Setup, _bias: float = 0.0) -> Cost:
     d, batches = setup.block.n_embed, batches_for(setup, _tokens(setup))
     base, tokens = estimate(setup, batches + 1), batches * setup.run.batch * setup.run.tokens
     # The fit is in float64, whose products take twice as long.

@@ -30,11 +30,14 @@ class Sparsity(NamedTuple):
     tokens: int
 
 
-def _cost(setup: Setup) -> Cost:
+def _cost(setup: Setup, _bias: float = 0.0) -> Cost:
     batches = batches_for(setup, TOKENS)
     base = estimate(setup, batches)
-    values = batches * setup.run.batch * setup.run.tokens * setup.block.hidden
-    return Cost(base.memory, base.flops + 300 * len(_BIASES) * values)
+    values = batches * setup.run.batch * setup.run.tokens * setup.block.hidden_in_use
+    return Cost(
+        base.memory + 8 * len(_BIASES) * max(1, setup.block.ffn.experts) * setup.block.hidden,
+        base.flops + 300 * len(_BIASES) * values,
+    )
 
 
 @experiment(_cost)
@@ -42,17 +45,19 @@ def sparsity(setup: Setup, bias: float = 0.0) -> Sparsity:
     """Sweep a bias added before the activation; `chosen` indexes the given one."""
     activation = ACTIVATIONS[VARIANTS[setup.block.ffn.variant].activation]
     biases = sorted({*_BIASES, bias})
-    active = torch.zeros(len(biases), setup.block.hidden)
-    large, tokens = torch.zeros(len(biases), dtype=torch.float64), 0
+    experts, hidden = max(1, setup.block.ffn.experts), setup.block.hidden
+    active = torch.zeros(len(biases), experts, hidden)
+    large, tokens, values = torch.zeros(len(biases), dtype=torch.float64), 0, 0
     for seen in sample(setup, prepare(setup), TOKENS):
-        pre = seen["mlp_pre"].flatten(0, 1)
-        tokens += len(pre)
+        # One row for each token and expert that it went to; a plain FFN is one expert that takes every token.
+        pre = seen["mlp_pre"].reshape(-1, hidden)
+        owners = (seen.get("mlp_choice", torch.zeros(len(pre))).flatten() == torch.arange(experts)[:, None]).float()
+        tokens, values = tokens + seen["mlp_in"][..., 0].numel(), values + pre.numel()
         for index, shift in enumerate(biases):
             size = activation(pre + shift).abs_().nan_to_num_(nan=1.0)
-            active[index] += size.sign().sum(0)
+            active[index].addmm_(owners, size.sign())
             large[index] += size.ge_(NEAR_ZERO).sum()
-    values = tokens * setup.block.hidden
-    zeros, dead = 1 - active.double().sum(1) / values, (active == 0).float().mean(1)
+    zeros, dead = 1 - active.double().sum((1, 2)) / values, (active == 0).float().mean((1, 2))
     return Sparsity(
         array(torch.tensor(biases)), array(zeros), array(1 - large / values), array(dead), biases.index(bias), tokens
     )

@@ -17,7 +17,7 @@ SWEEP_RUNS = 16
 _SWEEP_RATES = [k / 10 for k in range(10)]
 
 
-def runs_cost(setup: Setup) -> Cost:
+def runs_cost(setup: Setup, *_: object) -> Cost:
     return estimate(setup, setup.run.runs + 2)
 
 

@@ -38,9 +38,9 @@ def part_of_work(index: int, parts: int) -> Iterator[None]:
 
 
 class Experiment(Generic[P, R]):
-    """A function from a setup to a small immutable result, with `cost(setup)` to ask first."""
+    """A function from a setup to a small immutable result, with `cost`, on the same arguments, to ask first."""
 
-    def __init__(self, function: Callable[Concatenate[Setup, P], R], cost: Callable[[Setup], Cost]) -> None:
+    def __init__(self, function: Callable[Concatenate[Setup, P], R], cost: Callable[..., Cost]) -> None:
         self._function, self.cost = function, cost
         update_wrapper(self, function)
 
@@ -56,6 +56,6 @@ class Experiment(Generic[P, R]):
 
 
 def experiment(
-    cost: Callable[[Setup], Cost] = estimate,
+    cost: Callable[..., Cost] = lambda setup, *_: estimate(setup),
 ) -> Callable[[Callable[Concatenate[Setup, P], R]], Experiment[P, R]]:
     return lambda function: Experiment(function, cost)

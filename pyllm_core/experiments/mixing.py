@@ -43,7 +43,7 @@ class Perturbation(NamedTuple):
     block: Reach
 
 
-@experiment(lambda setup: estimate(setup, 4))
+@experiment(lambda setup, *_: estimate(setup, 4))
 def perturb(setup: Setup, token: int) -> Perturbation:
     """Replace one token of the first sequence with a fresh random one."""
     if not 0 <= token < setup.run.tokens:
@@ -57,6 +57,9 @@ def perturb(setup: Setup, token: int) -> Perturbation:
     def reach(before: torch.Tensor, after: torch.Tensor) -> Reach:
         before, after = before[0].cpu().double(), after[0].cpu().double()
         same = before.isclose(after, rtol=0, atol=0, equal_nan=True)
+        if setup.block.ffn.experts:
+            # An expert's product rounds differently when another token joins or leaves its batch.
+            same |= (after - before).abs() <= 8 * torch.finfo(x.dtype).eps * before.abs().amax(-1, keepdim=True)
         change, moved = (after - before).masked_fill(same, 0).square().mean(-1).sqrt(), ~same.all(-1)
         return Reach(array(change[start : start + POSITIONS_SHOWN]), int(moved.sum()), int(moved[:token].sum()))
 

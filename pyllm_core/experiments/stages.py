@@ -44,7 +44,7 @@ class Branches(NamedTuple):
     mlp_out: Histogram
 
 
-def _change(before: Tensor, after: Tensor) -> Change:
+def change(before: Tensor, after: Tensor) -> Change:
     before, after = before.double(), after.double()
     cosine = F.cosine_similarity(before, after, dim=-1, eps=1e-100)
     return Change(float((after - before).abs().mean()), float(cosine.mean()))
@@ -55,4 +55,4 @@ def branches(setup: Setup) -> Branches:
     seen = prepare(setup).trace()
     pre, mid, post = seen["resid_pre"], seen["resid_mid"], seen["resid_post"]
     added = histograms(seen["attn_out"], seen["mlp_out"])
-    return Branches(_change(pre, mid), _change(mid, post), _change(pre, post), *added)
+    return Branches(change(pre, mid), change(mid, post), change(pre, post), *added)

@@ -11,16 +11,18 @@ from pyllm_core.experiments.subject import Eval, prepare
 from pyllm_core.spec import Cost, Setup, block_flops, estimate
 
 REPEATS = 9
+_SECONDS = 0.05
 
 
 class Timing(NamedTuple):
-    """Seconds of the median of `REPEATS` passes, after one to warm up. Each half includes its norm and its sum."""
+    """The best seconds of each half, with its norm and its sum. Other work on the machine only ever adds time."""
 
     attention: float
     ffn: float
     total: float
     flops: int
     device: str
+    passes: int
 
 
 class _Halfway(Eval):
@@ -37,14 +39,16 @@ def _now(x: Tensor) -> float:
     return perf_counter()
 
 
-@experiment(lambda setup: Cost(estimate(setup).memory, estimate(setup, REPEATS + 1).flops))
+@experiment(lambda setup: Cost(estimate(setup).memory, estimate(setup, REPEATS).flops))
 def forward_time(setup: Setup) -> Timing:
-    subject, halfway, laps = prepare(setup), _Halfway(), []
-    for repeat in range(REPEATS + 1):
-        checkpoint(repeat / (REPEATS + 1))
+    subject, halfway = prepare(setup), _Halfway()
+    laps: list[tuple[float, float]] = []
+    deadline = perf_counter() + _SECONDS
+    while len(laps) < REPEATS or perf_counter() < deadline:
+        checkpoint(min(1, len(laps) / REPEATS))
         start = _now(subject.x)
         end = _now(subject.block(subject.x, subject.mask, probe=halfway))
-        laps.append((halfway.at - start, end - halfway.at, end - start))
-    attention, ffn, total = sorted(laps[1:], key=lambda lap: lap[-1])[REPEATS // 2]
+        laps.append((halfway.at - start, end - halfway.at))
+    attention, ffn = map(min, zip(*laps, strict=True))
     flops = setup.run.batch * block_flops(setup.block, setup.run.tokens)
-    return Timing(attention, ffn, total, flops, subject.x.device.type)
+    return Timing(attention, ffn, attention + ffn, flops, subject.x.device.type, len(laps))

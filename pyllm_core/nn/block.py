@@ -1,5 +1,6 @@
 """The Transformer block."""
 
+from functools import partial
 from typing import Any, Self
 
 import torch
@@ -35,12 +36,13 @@ class TransformerBlock(nn.Module):
         self.config = config = BlockConfig.of(n_embed=n_embed, heads=num_heads, dropout=dropout, **options)
         rates, attention = config.dropout.rates(), config.attention.options()
         empty: dict[str, Any] = {"device": "meta", "dtype": dtype}
-        self.norm1 = NORMS[config.norm.kind](n_embed, eps=config.norm.eps, **empty)
+        norm = partial(NORMS[config.norm.kind], eps=config.norm.eps)
+        self.norm1 = norm(n_embed, **empty)
         self.attn = MultiHeadAttention(
-            n_embed, attention.pop("heads"), dropout=rates["attn_weights"], **attention, **empty
+            n_embed, attention.pop("heads"), dropout=rates["attn_weights"], norm=norm, **attention, **empty
         )
         self.drop1 = Dropout("attn_branch", rates["attn_branch"])
-        self.norm2 = NORMS[config.norm.kind](n_embed, eps=config.norm.eps, **empty)
+        self.norm2 = norm(n_embed, **empty)
         self.ffn = FeedForward(
             n_embed, dropout=rates["ffn_output"], hidden_dropout=rates["ffn_hidden"], **config.ffn.options(), **empty
         )

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic.fields import FieldInfo
 
 
@@ -20,6 +20,11 @@ class Config(BaseModel):
             raise TypeError(f"unknown options {sorted(unknown)}; choose from {', '.join(cls.option_fields())}")
         return cls.model_validate(cls._nest(options))
 
+    @classmethod
+    def pick(cls, options: Mapping[str, Any]) -> Self:
+        """Build from those of the options that this config has."""
+        return cls.model_validate(cls._nest(options))
+
     def options(self) -> dict[str, Any]:
         flat: dict[str, Any] = {}
         for name, key, group in self._layout():
@@ -28,6 +33,18 @@ class Config(BaseModel):
 
     def replace(self, **options: Any) -> Self:
         return self.of(**self.options() | options)
+
+    @classmethod
+    def check(cls, option: str, value: Any) -> Any:
+        """One option's value, validated on its own."""
+        return cls.adapter(option).validate_python(value)
+
+    @classmethod
+    @cache
+    def adapter(cls, option: str) -> TypeAdapter[Any]:
+        field = cls.option_fields()[option]
+        annotation: Any = Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
+        return TypeAdapter(annotation)
 
     @classmethod
     @cache

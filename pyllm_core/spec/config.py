@@ -17,6 +17,10 @@ Site = Literal["attn_weights", "attn_branch", "ffn_hidden", "ffn_output", "ffn_b
 SITES: tuple[Site, ...] = get_args(Site)
 DType = Literal["float32", "bfloat16", "float16", "float64"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
+Layers = Annotated[int, Field(ge=0, le=10_000)]
+Quirk = Literal[
+    "activation", "rope_scaling", "partial_rope", "paired_rope", "score_scale", "softcap", "clamp", "sigmoid_router"
+]
 
 
 class AttentionConfig(Config):
@@ -27,6 +31,9 @@ class AttentionConfig(Config):
     out_bias: bool = False
     rope: bool = False
     rope_base: float = Field(10_000.0, ge=1, le=1e12)
+    rope_stretch: float = Field(1.0, ge=1, le=1024)
+    qk_norm: Literal["off", "head", "all"] = "off"
+    window: Size | None = None
 
     def shape(self, n_embed: int) -> tuple[int, int, int]:
         """Query heads, key/value heads and head size at this width."""
@@ -41,11 +48,23 @@ class AttentionConfig(Config):
 
 
 class FFNConfig(Config):
+    """With `experts`, the width is each expert's, and a token uses `top_k` of them and any shared one."""
+
     variant: VariantName = Field("swiglu", alias="ffn")
     expansion: float = Field(4.0, ge=0.01, le=1024)
     multiple_of: Size = 256
     hidden: Size | None = None
     bias: bool | None = Field(None, alias="ffn_bias")
+    experts: int = Field(0, ge=0, le=4096)
+    top_k: int = Field(2, ge=1, le=4096)
+    top_k_norm: bool = True
+    shared_hidden: Size | None = None
+
+    @model_validator(mode="after")
+    def _experts_suffice(self) -> Self:
+        if 0 < self.experts < self.top_k:
+            raise ValueError(f"top_k ({self.top_k}) must not exceed experts ({self.experts})")
+        return self
 
     @property
     def gated(self) -> bool:
@@ -106,15 +125,67 @@ class BlockConfig(Config):
     def hidden(self) -> int:
         return self.ffn.width(self.n_embed)
 
+    @property
+    def hidden_in_use(self) -> int:
+        """The hidden units that one token passes through."""
+        ffn = self.ffn
+        return ffn.top_k * self.hidden + (ffn.shared_hidden or 0) if ffn.experts else self.hidden
+
+
+class Traits(Config):
+    """What some published blocks have and ours cannot run. They are counted; `quirks` change no count.
+
+    `kv_rank` makes attention latent, as in DeepSeek: `head_size` is then the part of a key without positions,
+    and `rope_size` the part with them.
+    """
+
+    wiring: Literal["usual", "parallel", "one_norm", "sandwich", "output_norm"] = "usual"
+    sinks: bool = False
+    kv_rank: Size | None = None
+    q_rank: Size | None = None
+    rope_size: Size = 64
+    value_size: Size | None = None
+    router_bias: bool = False
+    shared_gate: bool = False
+    quirks: frozenset[Quirk] = frozenset()
+
 
 class ModelConfig(Config):
-    """A stack of equal blocks between embeddings and an output head. A pre-norm stack ends in one more norm."""
+    """A stack of blocks between embeddings and an output head. A pre-norm stack ends in one more norm.
+
+    `dense_layers` of the blocks have a plain FFN in place of experts, and `full_layers` ignore the window.
+    """
 
     block: BlockConfig = BlockConfig()
     layers: int = Field(12, ge=1, le=10_000)
     vocab: Size = 50_257
     positions: int = Field(1024, ge=0, le=2**24)
     tied: bool = True
+    head_bias: bool = False
+    embed_size: Size | None = None
+    dense_layers: Layers = 0
+    dense_hidden: Size | None = None
+    full_layers: Layers = 0
+    traits: Traits = Traits()
+
+    @model_validator(mode="after")
+    def _layers_suffice(self) -> Self:
+        if max(self.dense_layers, self.full_layers) > self.layers:
+            raise ValueError(f"dense_layers and full_layers must not exceed layers ({self.layers})")
+        return self
+
+    @property
+    def not_run(self) -> list[str]:
+        """The traits that `block` lacks. Unless this is empty, `block` is only a stand-in for the model's."""
+        traits, experts = self.traits, self.block.ffn.experts
+        present = {
+            traits.wiring: traits.wiring != "usual",
+            "sinks": traits.sinks,
+            "latent": traits.kv_rank,
+            "router_bias": experts and traits.router_bias,
+            "shared_gate": experts and traits.shared_gate,
+        }
+        return [name for name, has in present.items() if has] + sorted(traits.quirks)
 
 
 class RunConfig(Config):

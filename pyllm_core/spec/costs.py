@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pyllm_core.spec.config import BlockConfig, Setup
-from pyllm_core.spec.counts import block_parts, matrix_counts, total
+from pyllm_core.spec.config import Setup
+from pyllm_core.spec.counts import block_parts, total
 from pyllm_core.spec.repair import repair
+from pyllm_core.spec.sizing import block_flops
 
 # Drawing or storing one value takes about as long as this many FLOPs of a matrix product.
 _FLOPS_PER_VALUE = 100
@@ -22,18 +23,21 @@ class Cost(NamedTuple):
     def within(self, limit: "Cost") -> bool:
         return self.memory <= limit.memory and self.flops <= limit.flops
 
-
-def block_flops(block: BlockConfig, tokens: int) -> int:
-    """One sequence through one block: matrix products only, two per multiply-add, the full attention square."""
-    heads, _, head_size = block.attention.shape(block.n_embed)
-    return 2 * tokens * sum(matrix_counts(block).values()) + 4 * heads * head_size * tokens**2
+    def then(self, other: "Cost") -> "Cost":
+        """This work and then the other, each freeing its memory."""
+        return Cost(max(self.memory, other.memory), self.flops + other.flops)
 
 
 def _activation_values(setup: Setup) -> int:
     """The values that one forward pass creates."""
     block, run = setup.block, setup.run
     heads, _, head_size = block.attention.shape(block.n_embed)
-    per_token = 8 * block.n_embed + 8 * heads * head_size + 4 * block.hidden + (4 * heads + 1) * run.tokens
+    per_token = (
+        8 * block.n_embed
+        + 8 * heads * head_size
+        + 4 * (block.hidden_in_use + block.ffn.experts)
+        + (4 * heads + 1) * run.tokens
+    )
     return run.batch * run.tokens * per_token
 
 
@@ -41,7 +45,9 @@ def _activation_bytes(setup: Setup) -> int:
     """One pass's tensors and the wider copies that statistics are taken on; the tests hold it above measured peaks."""
     block, run = setup.block, setup.run
     heads, _, head_size = block.attention.shape(block.n_embed)
-    per_token = 104 * block.n_embed + 32 * heads * head_size + 34 * block.hidden + (16 * heads + 2) * run.tokens
+    per_token = 104 * block.n_embed + 32 * heads * head_size + 34 * block.hidden_in_use + (16 * heads + 2) * run.tokens
+    if block.ffn.experts:
+        per_token += 16 * (block.ffn.top_k * block.n_embed + block.ffn.experts)
     return run.batch * run.tokens * per_token * (2 if run.dtype == "float64" else 1)
 
 
@@ -75,12 +81,14 @@ def scale_down(setup: Setup, cost: Callable[[Setup], Cost], limit: Cost) -> Setu
 def _halvings(setup: Setup) -> list[dict[str, Any]]:
     now = setup.options()
     usual = Setup().options() | {"hidden": 4 * now["n_embed"], "head_size": 64, "heads": max(4, now["n_embed"] // 64)}
+    usual |= {"experts": 8, "shared_hidden": usual["hidden"]}
 
     def half(*keys: str) -> dict[str, Any]:
         return {key: max(2 if key == "runs" else 1, now[key] // 2) for key in keys if now[key]}
 
-    changes = {key: half(key) for key in ("tokens", "batch", "runs", "hidden", "multiple_of", "heads", "head_size")}
+    sizes = ("tokens", "batch", "runs", "hidden", "multiple_of", "heads", "head_size", "experts", "shared_hidden")
+    changes = {key: half(key) for key in sizes}
     # Narrowing keeps the block's proportions: its head size, its KV grouping and its FFN ratio.
-    changes["n_embed"] = half("n_embed", "heads", "kv_heads", "hidden")
+    changes["n_embed"] = half("n_embed", "heads", "kv_heads", "hidden", "shared_hidden")
     changes["expansion"] = {"expansion": max(0.5, now["expansion"] / 2)}
     return [changes[key] for key in sorted(changes, key=lambda key: -(now[key] or 0) / usual[key])]

@@ -1,26 +1,33 @@
 """Closed-form parameter counts: every tensor's name and shape, with nothing allocated."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Literal, NamedTuple
 
-from pyllm_core.spec.config import BlockConfig, FFNConfig, ModelConfig
+from pyllm_core.spec.config import BlockConfig, FFNConfig, ModelConfig, Traits
 from pyllm_core.spec.variants import WidthSteps, width_steps
 
 Component = Literal["token_embedding", "position_embedding", "attention", "ffn", "norms", "lm_head"]
 Axis = dict[str, int]
 """One axis of a tensor, as the named sizes whose product it is."""
 
+NO_TRAITS = Traits()
+_NORMS = {"one_norm": ("norm1",), "sandwich": ("norm1", "norm1_after", "norm2", "norm2_after")}
+
 
 @dataclass(frozen=True)
 class Part:
-    """One parameter tensor, named as in the module, and how many layers hold a copy of it."""
+    """One parameter tensor, named as in the module, and how many layers hold a copy of it.
+
+    Routed experts are stacked along the first axis, of which a token uses `top_k` entries.
+    """
 
     component: Component
     name: str
     axes: tuple[Axis, ...]
     copies: int = 1
+    top_k: int | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -30,48 +37,112 @@ class Part:
     def count(self) -> int:
         return self.copies * prod(self.shape)
 
+    @property
+    def active(self) -> int:
+        return self.count // self.shape[0] * self.top_k if self.top_k else self.count
 
-def _linear(component: Component, name: str, rows: Axis, columns: Axis, bias: bool) -> Iterator[Part]:
+    @property
+    def is_matrix(self) -> bool:
+        return len(self.axes) > 1 and self.name.endswith(".weight")
+
+
+def _linear(component: Component, name: str, rows: Axis, columns: Axis, bias: bool = False) -> Iterator[Part]:
     yield Part(component, f"{name}.weight", (rows, columns))
     if bias:
         yield Part(component, f"{name}.bias", (rows,))
 
 
-def _norm(name: str, block: BlockConfig) -> Iterator[Part]:
+def _norm(name: str, block: BlockConfig, size: Axis | None = None) -> Iterator[Part]:
     for tensor in ("weight", "bias") if block.norm.kind == "layernorm" else ("weight",):
-        yield Part("norms", f"{name}.{tensor}", ({"d": block.n_embed},))
+        yield Part("norms", f"{name}.{tensor}", (size or {"d": block.n_embed},))
 
 
-def block_parts(block: BlockConfig) -> list[Part]:
-    attention, ffn = block.attention, block.ffn
+def _attention(block: BlockConfig) -> Iterator[Part]:
+    attention, d = block.attention, {"d": block.n_embed}
     heads, kv_heads, head_size = attention.shape(block.n_embed)
-    d, hidden = {"d": block.n_embed}, {"hidden": block.hidden}
     queries, keys = {"heads": heads, "head_size": head_size}, {"kv_heads": kv_heads, "head_size": head_size}
+    for name, rows in (("q", queries), ("k", keys), ("v", keys)):
+        yield from _linear("attention", f"attn.{name}", rows, d, attention.qkv_bias)
+    yield from _linear("attention", "attn.out", d, queries, attention.out_bias)
+    for name, rows in (("q", queries), ("k", keys)) if attention.qk_norm != "off" else ():
+        yield from _norm(f"attn.{name}_norm", block, rows if attention.qk_norm == "all" else {"head_size": head_size})
+
+
+def _latent_attention(block: BlockConfig, traits: Traits, kv_rank: int) -> Iterator[Part]:
+    attention, d, latent = block.attention, {"d": block.n_embed}, {"kv_rank": kv_rank}
+    heads, _, head_size = attention.shape(block.n_embed)
+    value_size, q_input = traits.value_size or head_size, {"q_rank": traits.q_rank} if traits.q_rank else d
+    if traits.q_rank:
+        yield from _linear("attention", "attn.q_down", q_input, d, attention.qkv_bias)
+        yield from _norm("attn.q_norm", block, q_input)
+    queries = {"heads": heads, "(head_size + rope_size)": head_size + traits.rope_size}
+    yield from _linear("attention", "attn.q", queries, q_input)
+    cached = {"(kv_rank + rope_size)": kv_rank + traits.rope_size}
+    yield from _linear("attention", "attn.kv_down", cached, d, attention.qkv_bias)
+    yield from _norm("attn.kv_norm", block, latent)
+    yield from _linear(
+        "attention", "attn.kv_up", {"heads": heads, "(head_size + value_size)": head_size + value_size}, latent
+    )
+    yield from _linear("attention", "attn.out", d, {"heads": heads, "value_size": value_size}, attention.out_bias)
+
+
+def _plain_ffn(name: str, block: BlockConfig, hidden: Axis) -> Iterator[Part]:
+    d = {"d": block.n_embed}
+    for matrix in ("gate", "up") if block.ffn.gated else ("up",):
+        yield from _linear("ffn", f"{name}.{matrix}", hidden, d, block.ffn.has_bias)
+    yield from _linear("ffn", f"{name}.down", d, hidden, block.ffn.has_bias)
+
+
+def _ffn(block: BlockConfig, traits: Traits) -> Iterator[Part]:
+    ffn, d, experts = block.ffn, {"d": block.n_embed}, {"experts": block.ffn.experts}
+    one = _plain_ffn("ffn", block, {"hidden": block.hidden})
+    if not ffn.experts:
+        yield from one
+        return
+    yield from _linear("ffn", "ffn.router", experts, d, traits.router_bias)
+    yield from (replace(part, axes=(experts, *part.axes), top_k=ffn.top_k) for part in one)
+    if ffn.shared_hidden:
+        yield from _plain_ffn("ffn.shared", block, {"shared_hidden": ffn.shared_hidden})
+    if traits.shared_gate:
+        yield from _linear("ffn", "ffn.shared_gate", {"1": 1}, d)
+
+
+def block_parts(block: BlockConfig, traits: Traits = NO_TRAITS) -> list[Part]:
     return [
-        *_linear("attention", "attn.q", queries, d, attention.qkv_bias),
-        *_linear("attention", "attn.k", keys, d, attention.qkv_bias),
-        *_linear("attention", "attn.v", keys, d, attention.qkv_bias),
-        *_linear("attention", "attn.out", d, queries, attention.out_bias),
-        *(_linear("ffn", "ffn.gate", hidden, d, ffn.has_bias) if ffn.gated else ()),
-        *_linear("ffn", "ffn.up", hidden, d, ffn.has_bias),
-        *_linear("ffn", "ffn.down", d, hidden, ffn.has_bias),
-        *_norm("norm1", block),
-        *_norm("norm2", block),
+        *(_latent_attention(block, traits, traits.kv_rank) if traits.kv_rank else _attention(block)),
+        *[Part("attention", "attn.sinks", ({"heads": block.attention.heads},))] * traits.sinks,
+        *_ffn(block, traits),
+        *(part for name in _NORMS.get(traits.wiring, ("norm1", "norm2")) for part in _norm(name, block)),
     ]
 
 
 def model_parts(model: ModelConfig) -> list[Part]:
     """A tied output head is the token embedding, so it is listed once."""
-    d, vocab = {"d": model.block.n_embed}, {"vocab": model.vocab}
-    parts = [Part("token_embedding", "token_embedding.weight", (vocab, d))]
+    block, d, vocab = model.block, {"d": model.block.n_embed}, {"vocab": model.vocab}
+    embedding = {"embed_size": model.embed_size} if model.embed_size else d
+    parts = [Part("token_embedding", "token_embedding.weight", (vocab, embedding))]
+    if model.embed_size:
+        parts += [
+            *_linear("token_embedding", "project_in", d, embedding),
+            *_linear("token_embedding", "project_out", embedding, d),
+        ]
     if model.positions:
         parts.append(Part("position_embedding", "position_embedding.weight", ({"positions": model.positions}, d)))
-    parts += [replace(part, copies=model.layers) for part in block_parts(model.block)]
-    if model.block.norm.placement == "pre":
-        parts += _norm("final_norm", model.block)
-    if not model.tied:
-        parts.append(Part("lm_head", "lm_head.weight", (vocab, d)))
-    return parts
+    dense = model.dense_layers if block.ffn.experts else 0
+    for part in block_parts(block, model.traits):
+        parts.append(replace(part, copies=model.layers - dense * (part.component == "ffn")))
+    dense_ffn = _plain_ffn("dense_ffn", block, {"dense_hidden": model.dense_hidden or block.hidden})
+    parts += [replace(part, copies=dense) for part in dense_ffn]
+    if block.norm.placement == "pre":
+        parts += _norm("final_norm", block)
+    head = _linear("lm_head", "lm_head", vocab, embedding, model.head_bias)
+    parts += [part for part in head if not (model.tied and part.is_matrix)]
+    return [part for part in parts if part.copies]
+
+
+def active(parts: Iterable[Part]) -> int:
+    """All parameters but the routed experts that a token does not use."""
+    return sum(part.active for part in parts)
 
 
 def total(parts: Iterable[Part]) -> int:
@@ -85,15 +156,21 @@ def by_component(parts: Iterable[Part]) -> dict[Component, int]:
     return counts
 
 
-def matrix_counts(block: BlockConfig) -> dict[Component, int]:
-    """Attention's and the FFN's weights, without biases and norms."""
-    return by_component(part for part in block_parts(block) if len(part.axes) == 2)
-
-
-def ffn_share(block: BlockConfig) -> float:
-    """The FFN's share of a block's weight matrices."""
-    counts = matrix_counts(block)
+def ffn_share(block: BlockConfig, traits: Traits = NO_TRAITS) -> float:
+    """The FFN's share of a block's weight matrices, without biases and norms."""
+    counts = by_component(part for part in block_parts(block, traits) if part.is_matrix)
     return counts["ffn"] / sum(counts.values())
+
+
+def matching_width(count: Callable[[int], int], budget: int) -> int:
+    """The hidden width whose parameter `count` is nearest the budget. The count is linear in the width."""
+    step = count(2) - count(1)
+    return min(max(1, 1 + round((budget - count(1)) / step)), 2**24) if step else 1
+
+
+def at_budget(block: BlockConfig, budget: int) -> BlockConfig:
+    """The block with its FFN resized to bring it nearest to `budget` parameters."""
+    return block.replace(hidden=matching_width(lambda hidden: total(block_parts(block.replace(hidden=hidden))), budget))
 
 
 class GatedBudget(NamedTuple):

@@ -23,7 +23,7 @@ def _nearest(choices: list[int], wanted: int) -> int:
 
 
 def repair(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Heads give way to the width, KV heads to the heads, and RoPE to a head size that has to be odd."""
+    """Heads give way to the width, KV heads to the heads, RoPE to an odd head size, and a part to its whole."""
     fixed = dict(options)
     if fixed["head_size"] is None:
         fixed["heads"] = _nearest(head_choices(fixed["n_embed"], fixed["rope"]), fixed["heads"])
@@ -31,4 +31,7 @@ def repair(options: Mapping[str, Any]) -> dict[str, Any]:
         fixed["kv_heads"] = _nearest(divisors(fixed["heads"]), fixed["kv_heads"])
     if (fixed["head_size"] or fixed["n_embed"] // fixed["heads"]) % 2:
         fixed["rope"] = False
+    for part, whole in (("top_k", "experts"), ("dense_layers", "layers"), ("full_layers", "layers")):
+        if fixed.get(whole):
+            fixed[part] = min(fixed[part], fixed[whole])
     return fixed

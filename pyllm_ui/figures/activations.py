@@ -8,6 +8,7 @@ from pyllm_core import experiments
 from pyllm_core.experiments.activity import Activity
 from pyllm_core.experiments.affine_fit import Linearity
 from pyllm_core.experiments.dead_units import NEAR_ZERO, Sparsity
+from pyllm_core.experiments.routing import Routing
 from pyllm_core.spec.variants import Activation
 from pyllm_ui import charts, labels
 from pyllm_ui.charts import Figure, axis, index_axis
@@ -106,4 +107,23 @@ def linearity(result: Linearity) -> Figure:
     ]
     return charts.figure(
         _("The FFN against its best linear fit"), traces, _("Best affine map's output"), _("The FFN's output")
+    )
+
+
+def routes(result: Routing) -> Figure:
+    tokens, experts = result.weights.shape
+    trace = charts.heatmap(result.weights, _("Weight"), _FFN)
+    return charts.figure(
+        _("Where each token goes"), [trace], index_axis(_("Expert"), experts), index_axis(_("Token"), tokens, down=True)
+    )
+
+
+def load(result: Routing) -> Figure:
+    experts, even = len(result.load), float(result.load.mean())
+    traces = [
+        charts.bars(np.arange(experts), result.load, _("Measured"), _FFN),
+        charts.line([-0.5, experts - 0.5], [even, even], _("An even load"), _GREY, "dash"),
+    ]
+    return charts.figure(
+        _("Expert load"), traces, index_axis(_("Expert"), experts), axis(_("Share of tokens"), tickformat=".0%")
     )

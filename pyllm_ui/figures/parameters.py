@@ -3,6 +3,7 @@
 import numpy as np
 
 from pyllm_core.spec import BlockConfig, Part, by_component, ffn_share, gated_budget
+from pyllm_core.spec.config import Traits
 from pyllm_ui import charts, labels
 from pyllm_ui.charts import Figure, axis
 from pyllm_ui.formats import percent
@@ -37,20 +38,20 @@ def pie(parts: list[Part], title: str, tensors: bool = True) -> Figure:
     return charts.figure(title, [trace], uniformtext={"minsize": 11, "mode": "hide"})
 
 
-def shares_at(block: BlockConfig, gated: bool, expansions: list[float]) -> list[float]:
+def shares_at(block: BlockConfig, traits: Traits, gated: bool, expansions: list[float]) -> list[float]:
     variant = block.replace(ffn="swiglu" if gated else "gelu", hidden=None)
-    return [ffn_share(variant.replace(expansion=expansion)) for expansion in expansions]
+    return [ffn_share(variant.replace(expansion=expansion), traits) for expansion in expansions]
 
 
-def share_by_expansion(block: BlockConfig) -> Figure:
+def share_by_expansion(block: BlockConfig, traits: Traits) -> Figure:
     # A width that was set outright stands where the rule, unrounded, would have given it.
     here = block.hidden / block.n_embed * (1.5 if block.ffn.gated else 1) if block.ffn.hidden else block.ffn.expansion
     expansions = sorted({*(step * max(8.0, min(here, 1024)) / 32 for step in range(1, 33)), block.ffn.expansion})
-    share = ffn_share(block)
+    share = ffn_share(block, traits)
     traces = [
-        charts.line(expansions, shares_at(block, False, expansions), _("Plain"), COLOURS["ffn"]),
+        charts.line(expansions, shares_at(block, traits, False, expansions), _("Plain"), COLOURS["ffn"]),
         charts.line(
-            expansions, shares_at(block, True, expansions), _("Gated, after rounding"), COLOURS["stream"], "dot"
+            expansions, shares_at(block, traits, True, expansions), _("Gated, after rounding"), COLOURS["stream"], "dot"
         ),
         charts.you_are_here(here, share, percent(share), COLOURS["ffn"]),
     ]

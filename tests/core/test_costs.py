@@ -48,6 +48,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory
         ("dropout_variance", {"n_embed": 1024, "hidden": 1, "head_size": 1, "batch": 200, "runs": 2}),
         ("dropout_variance", {"n_embed": 16, "tokens": 1500, "runs": 2, "drop_attn_weights": True}),
         ("linearity", {"n_embed": 1536}),
+        ("dropout_variance", {"batch": 100, "runs": 2, "experts": 16, "top_k": 4}),
     ],
 )
 def test_memory_estimate_is_an_upper_bound_and_not_a_wild_one(name, options):

@@ -135,3 +135,24 @@ def test_threads_get_the_numbers_that_one_gets_alone():
 def test_an_allocation_failure_is_a_memory_error():
     with pytest.raises(MemoryError):
         experiment()(lambda _setup: torch.empty(2**55))(Setup())
+
+
+def test_routing_counts_each_token_top_k_times():
+    result = ex.routing(Setup.of(n_embed=32, experts=6, top_k=3, hidden=8))
+    assert result.load.sum() == pytest.approx(3)
+    assert ((result.weights > 0).sum(1) == 3).all()
+    assert result.weights.sum(1) == pytest.approx(1, abs=1e-6)
+
+
+def test_a_mixture_mixes_no_tokens_and_its_idle_experts_are_dead():
+    setup = Setup.of(experts=8, ffn="relu", hidden=64)
+    result = ex.perturb(setup, 10)
+    assert (result.ffn.changed, result.block.changed, result.block.earlier) == (1, 22, 0)
+    # Equal scores send every token to the same two experts.
+    stuck = ex.sparsity(setup.replace(init_scale=0), 1.0)
+    assert (stuck.zeros[stuck.chosen], stuck.dead[stuck.chosen]) == (0, 0.75)
+
+
+def test_a_change_of_ffn_leaves_attention_as_it_was():
+    a, b = ex.contrast(Setup(), Setup.of(ffn="relu").block).profiles
+    assert (a.attn_out, a.zeros, b.zeros) == (b.attn_out, 0, pytest.approx(0.5, abs=0.02))

@@ -6,7 +6,7 @@ import transformers
 from torch import nn
 
 from pyllm_core.nn import TransformerBlock, create_causal_mask
-from pyllm_core.spec import PRESETS
+from pyllm_core.spec import PRESETS, from_config_json
 
 TOKENS = 9
 
@@ -39,6 +39,45 @@ def assert_matches(block, x, expected, mask):
         torch.testing.assert_close(block(x, mask), expected, atol=1e-5, rtol=0)
 
 
+def renamed(layer):
+    names = {
+        "self_attn.o_proj": "attn.out", "self_attn": "attn", "mlp": "ffn", "_proj": "",
+        "input_layernorm": "norm1", "post_attention_layernorm": "norm2",
+    }  # fmt: skip
+    weights = layer.state_dict()
+    for old, new in names.items():
+        weights = {name.replace(old, new): value for name, value in weights.items()}
+    return weights
+
+
+@pytest.mark.parametrize(
+    ("family", "keys"),
+    [
+        ("mixtral", {"num_local_experts": 5, "intermediate_size": 24}),
+        ("mixtral", {"num_local_experts": 4, "intermediate_size": 24, "num_experts_per_tok": 1, "sliding_window": 3}),
+        ("qwen3_moe", {"num_experts": 6, "moe_intermediate_size": 24, "num_experts_per_tok": 3}),
+    ],
+)
+def test_mixture_of_experts_layer(family, keys):
+    config = transformers.AutoConfig.for_model(
+        family, hidden_size=32, num_hidden_layers=1, num_attention_heads=4, num_key_value_heads=2, vocab_size=20, **keys
+    )
+    model = scramble(transformers.AutoModel.from_config(config))
+    weights = renamed(model.layers[0])
+    weights["ffn.router.weight"], weights["ffn.down.weight"] = map(weights.pop, ("ffn.gate.weight", "ffn.experts.down"))
+    weights["ffn.gate.weight"], weights["ffn.up.weight"] = weights.pop("ffn.experts.gate_up").chunk(2, 1)
+    block = TransformerBlock.from_config(from_config_json(config.to_json_string()).block)
+    block.load_state_dict(weights)
+    assert_matches(block.eval(), *watch(model, model.layers[0]), create_causal_mask(TOKENS))
+
+
+def test_a_shared_expert_adds_a_plain_ffn():
+    mixture = TransformerBlock(16, 2, 0, seed=0, experts=3, shared_hidden=8).ffn
+    without, x = TransformerBlock(16, 2, 0, seed=0, experts=3).ffn, torch.linspace(-2, 2, 64).view(4, 16)
+    gate, up, down = (layer.weight for layer in (mixture.shared.gate, mixture.shared.up, mixture.shared.down))
+    torch.testing.assert_close(mixture(x) - without(x), (nn.functional.silu(x @ gate.T) * (x @ up.T)) @ down.T)
+
+
 @pytest.mark.parametrize(("kv_heads", "head_size", "bias"), [(4, 8, False), (2, 8, False), (1, 12, True)])
 def test_llama_layer(kv_heads, head_size, bias):
     config = transformers.LlamaConfig(
@@ -46,13 +85,7 @@ def test_llama_layer(kv_heads, head_size, bias):
         intermediate_size=48, vocab_size=20, attention_bias=bias, mlp_bias=bias,
     )  # fmt: skip
     model = scramble(transformers.LlamaModel(config))
-    names = {
-        "self_attn.o_proj": "attn.out", "self_attn": "attn", "mlp": "ffn", "_proj": "",
-        "input_layernorm": "norm1", "post_attention_layernorm": "norm2",
-    }  # fmt: skip
-    weights = model.layers[0].state_dict()
-    for old, new in names.items():
-        weights = {name.replace(old, new): value for name, value in weights.items()}
+    weights = renamed(model.layers[0])
     biases = dict.fromkeys(("qkv_bias", "out_bias", "ffn_bias"), bias)
     block = ours("llama-7b", weights, kv_heads=kv_heads, head_size=head_size, hidden=48, **biases)
     assert_matches(block, *watch(model, model.layers[0]), create_causal_mask(TOKENS))

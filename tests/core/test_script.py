@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -20,7 +21,10 @@ def built(setup):
 
 def assert_same_outputs(setup, train=False):
     subject, exported = prepare(setup), built(setup)
-    exported.load_state_dict(subject.block.state_dict())
+    weights = subject.block.state_dict()
+    for name in [name for name in weights if setup.block.ffn.experts and re.match(r"ffn\.(gate|up|down)", name)]:
+        weights |= {f"ffn.experts.{index}.{name[4:]}": each for index, each in enumerate(weights.pop(name))}
+    exported.load_state_dict(weights)
     torch.manual_seed(0)
     expected = subject.block.train(train)(subject.x, subject.mask)
     torch.manual_seed(0)

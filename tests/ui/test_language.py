@@ -9,7 +9,7 @@ from tests.test_project import ROOT
 
 
 def english():
-    for path in [*ROOT.glob("pages/*.py"), *ROOT.glob("pyllm_ui/**/*.py")]:
+    for path in [*ROOT.glob("pages/*.py"), *ROOT.glob("pyllm_*/**/*.py")]:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_"):
                 assert not isinstance(node.args[0], ast.JoinedStr), f"{path.name}: an f-string cannot be translated"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pyllm_core.spec import PRESETS
 from pyllm_ui import link
-from pyllm_ui.state import DEFAULTS, State, fit
+from pyllm_ui.state import DEFAULTS, KEYS, State, fit, gathered
 
 
 def decode(query):
@@ -19,13 +19,15 @@ def values(key):
     if rule.choices:
         choice = st.sampled_from(rule.choices)
         forms.append(st.frozensets(choice) if rule.many else choice)
+    if rule.length:
+        forms.append(st.text(max_size=30))
     if rule.bounds:
         forms.append((st.integers if rule.whole else st.floats)(*rule.bounds))
     return st.one_of(forms)
 
 
-states = st.fixed_dictionaries({}, optional={key: values(key) for key in DEFAULTS}).map(
-    lambda options: State.of(**fit(DEFAULTS | options))
+states = st.fixed_dictionaries({}, optional={key: values(key) for key in KEYS}).map(
+    lambda options: State.of(**fit(DEFAULTS | gathered(options, {})))
 )
 
 
@@ -38,13 +40,13 @@ def test_any_state_round_trips(state):
 @settings(max_examples=300)
 @given(
     st.dictionaries(
-        st.sampled_from([*DEFAULTS, "v"]) | st.text(),
+        st.sampled_from([*KEYS, "v"]) | st.text(),
         st.text() | st.integers().map(str) | st.floats().map(str) | st.sampled_from(["auto", "9" * 5000]),
     )
 )
 def test_any_query_gives_a_state_whose_own_link_is_clean(query):
     state, problems = link.decode(query)
-    assert {problem.key for problem in problems} <= {*DEFAULTS, "v"}
+    assert {problem.key for problem in problems} <= {*KEYS, "v"}
     assert link.decode(link.encode(state)) == (state, [])
 
 

@@ -136,6 +136,6 @@ def test_a_preset_replaces_the_block_but_not_the_language():
     assert "已修改" in text(checked(app.number_input(key="n_embed").set_value(384).run()))
 
 
-def test_every_preset_has_a_card_and_every_option_a_label():
-    assert {name for shelf in gallery.SHELVES.values() for name in shelf} == PRESETS.keys()
-    assert labels.OPTIONS.keys() == gallery.starting_point(None).keys()
+def test_every_preset_has_a_title_and_every_option_a_label():
+    assert gallery.TITLES.keys() == PRESETS.keys()
+    assert labels.OPTIONS.keys() == gallery.starting_point(None).keys() - {"b"}

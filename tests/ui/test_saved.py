@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pyllm_core.spec import Refusal
 from pyllm_ui import saved, share
-from pyllm_ui.state import DEFAULTS, State
+from pyllm_ui.state import KEYS, State
 from tests.ui.test_link import states
 
 
@@ -27,14 +28,14 @@ def test_a_format_1_file_as_editors_save_it(encoding):
         (b"", "line 1"),
         (b"\x89PNG\r\n\x1a\n", "not JSON text"),
         (b"[" * 50_000, "not JSON text"),
-        (b"[1]", "not a configuration"),
+        (b"[1]", "not an object"),
         (b'{"model_type": "gpt2", "n_embd": 768}', "not a configuration"),
-        (b" " * 100_001, "at most"),
+        (b" " * 1_000_001, "over the limit"),
     ],
     ids=range(6),
 )
 def test_other_files_are_refused_with_the_cause(data, cause):
-    with pytest.raises(saved.Unreadable, match=cause):
+    with pytest.raises(Refusal, match=cause):
         saved.loads(data)
 
 
@@ -45,7 +46,7 @@ anything = st.recursive(
 )
 
 
-@given(st.dictionaries(st.sampled_from([*DEFAULTS, "page"]), anything))
+@given(st.dictionaries(st.sampled_from([*KEYS, "page"]), anything))
 def test_any_values_give_a_state_and_name_the_bad_keys(values):
     _state, problems, _page = saved.loads(json.dumps({"v": 1, **values}).encode())
     assert {problem.key for problem in problems if problem.kind == "value"} <= values.keys()

@@ -1,0 +1,218 @@
+"""A Hugging Face config.json as a `ModelConfig`: exact, or refused with the cause."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from pydantic import ValidationError
+
+from pyllm_core.spec.config import FFNConfig, ModelConfig
+from pyllm_core.spec.families import FAMILIES, Family, Key
+from pyllm_core.spec.json_file import json_object
+from pyllm_core.spec.refusal import N_, Refusal
+from pyllm_core.spec.variants import VARIANTS
+
+_ACTIVATIONS = {
+    **dict.fromkeys(("gelu_new", "gelu_fast", "gelu_pytorch_tanh", "gelu_python_tanh", "gelu_accurate"), "gelu_tanh"),
+    "gelu": "gelu", "gelu_python": "gelu", "relu": "relu", "relu2": "relu2", "silu": "silu", "swish": "silu",
+    "linear": "identity", "sigmoid": "sigmoid",
+}  # fmt: skip
+_WITHOUT_WEIGHTS = {
+    *_ACTIVATIONS,
+    "gelu_10",
+    "hardswish",
+    "laplace",
+    "leaky_relu",
+    "mish",
+    "quick_gelu",
+    "relu6",
+    "tanh",
+}
+_LLAMA3_ROPE = {"low_freq_factor": 1, "high_freq_factor": 4, "original_max_position_embeddings": 8192}
+_OTHER_KINDS = {
+    N_("{type} is an encoder-only model; only decoder-only Transformers are sized."): ("bert", "electra", "mpnet"),
+    N_("{type} is a state-space or recurrent model; only decoder-only Transformers are sized."): (
+        "mamba", "rwkv", "jamba", "zamba", "bamba", "recurrent", "xlstm",
+    ),
+}  # fmt: skip
+
+
+def _quoted(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 60 else f"{text[:60]}…"
+
+
+def _refuse(key: str, value: Any) -> NoReturn:
+    raise Refusal(N_("The key {key} is {value}, which cannot be counted exactly."), key=key, value=_quoted(value))
+
+
+class _Reader:
+    """Reads keys of the type of their defaults, and remembers which key each option came from."""
+
+    def __init__(self, file: Mapping[str, Any]) -> None:
+        self.file, self.last = file, ""
+        self.sources: dict[str, str] = {}
+
+    def __call__(self, key: Key) -> Any:
+        self.last = name = key.alias if key.alias is not None and key.alias in self.file else key.name
+        value = self.file.get(name, key.default)
+        if value is None and (key.nullable or key.default is None):
+            return None
+        kind = int if key.default is None else type(key.default)
+        if kind is int and isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if type(value) not in ((int, float) if kind is float else (kind,)):
+            _refuse(name, value)
+        return value
+
+    def option(self, name: str, rule: Any) -> Any:
+        value = self(rule) if isinstance(rule, Key) else rule(self) if callable(rule) else rule
+        self.sources[name] = self.last
+        return value
+
+    def blame(self, option: str) -> NoReturn:
+        key = self.sources.get(option, option)
+        _refuse(key, self.file.get(key))
+
+    def check(self, options: dict[str, Any]) -> None:
+        """Each option against its own range."""
+        for name, value in options.items():
+            try:
+                ModelConfig.check(name, value)
+            except ValidationError:
+                self.blame(name)
+
+
+def _family(file: Mapping[str, Any]) -> Family:
+    kind = file.get("model_type")
+    if not isinstance(kind, str):
+        raise Refusal(N_("The file has no model_type, so it is not a model's config.json."))
+    if kind in FAMILIES:
+        return FAMILIES[kind]
+    if file.get("is_encoder_decoder") or kind in ("t5", "mt5", "bart", "whisper", "marian"):
+        raise Refusal(
+            N_("{type} is an encoder-decoder model; only decoder-only Transformers are sized."), type=_quoted(kind)
+        )
+    for message, stems in _OTHER_KINDS.items():
+        if any(stem in kind for stem in stems):
+            raise Refusal(message, type=_quoted(kind))
+    raise Refusal(
+        N_("The model_type {type} is unknown. Known types: {known}."), type=_quoted(kind), known=", ".join(FAMILIES)
+    )
+
+
+def _text_model(file: dict[str, Any]) -> dict[str, Any]:
+    """Gemma 3 nests its language model beside an image encoder, which is not counted."""
+    if file.get("model_type") != "gemma3":
+        return file
+    if not isinstance(text := file.get("text_config") or {}, dict):
+        _refuse("text_config", text)
+    return (
+        text
+        | {"model_type": "gemma3_text"}
+        | {k: file[k] for k in ("tie_word_embeddings", "architectures") if k in file}
+    )
+
+
+def _rope(read: _Reader, options: dict[str, Any], quirks: set[str]) -> None:
+    """Older files have `rope_theta` and `rope_scaling`; newer ones have both in `rope_parameters`."""
+    found = read(Key("rope_scaling", {}, nullable=True)) or read(Key("rope_parameters", {}, nullable=True)) or {}
+    if isinstance(options["rope_base"], Key):
+        # Gemma 3: these keys are about the few layers that see the whole context.
+        options["rope_base"] = read.option("rope_base", options["rope_base"])
+        return
+    inner = _Reader(dict(read.file) | found)
+    options["rope_base"] = inner(Key("rope_theta", options["rope_base"], "rotary_emb_base"))
+    read.sources |= {"rope_base": "rope_theta", "rope_stretch": "rope_scaling"}
+    kind = found.get("rope_type", found.get("type", "default"))
+    if kind == "llama3" and all(found.get(name) == value for name, value in _LLAMA3_ROPE.items()):
+        options["rope_stretch"] = inner(Key("factor", 1.0))
+    elif kind != "default":
+        quirks.add("rope_scaling")
+    if _Reader(found)(Key("partial_rotary_factor", 1.0)) < 1:
+        quirks.add("partial_rope")
+
+
+def _variant(read: _Reader, name: str, gated: bool, quirks: set[str]) -> str:
+    if name not in _WITHOUT_WEIGHTS:
+        read.blame("activation")
+    for variant, row in VARIANTS.items():
+        if (row.activation, row.gated) == (_ACTIVATIONS.get(name), gated):
+            return variant
+    quirks.add("activation")
+    return "geglu" if gated else "gelu"
+
+
+def _settle_heads(read: _Reader, options: dict[str, Any], quirks: set[str]) -> None:
+    """Leave out what follows from other sizes, so that it keeps following them when the model is edited."""
+    d, heads = options["n_embed"], options["heads"]
+    size = options["head_size"] or d // heads
+    if not size or (d % heads and "head_size" not in read.sources):
+        read.blame("heads")
+    if heads % (options["kv_heads"] or heads):
+        raise Refusal(
+            N_("{part} ({count:,}) does not divide the {heads:,} attention heads."),
+            part="num_key_value_heads",
+            count=options["kv_heads"],
+            heads=heads,
+        )
+    if options["qk_norm"] != "off" and options["norm"] == "layernorm" and size != d // heads:
+        read.blame("head_size")
+    options["head_size"] = None if size * heads == d else size
+    options["kv_heads"] = None if options["kv_heads"] == heads else options["kv_heads"]
+    if options["rope"] and size % 2:
+        options["rope"] = False
+        quirks.add("partial_rope")
+
+
+def _settle_layers(read: _Reader, options: dict[str, Any]) -> None:
+    layers = options["layers"]
+    if not options["window"] or options["full_layers"] == layers:
+        options |= {"window": None, "full_layers": 0}
+    if options["dense_hidden"] and (not options["experts"] or options["dense_layers"] == layers):
+        options |= {"experts": 0, "dense_layers": 0, "hidden": options["dense_hidden"], "shared_hidden": None}
+    elif "experts" in read.sources and options["top_k"] > options["experts"]:
+        read.blame("top_k" if options["experts"] else "experts")
+    if not options["dense_layers"]:
+        options["dense_hidden"] = None
+    by_rule = FFNConfig.of(ffn=options["ffn"])
+    options["hidden"] = None if options["hidden"] == by_rule.width(options["n_embed"]) else options["hidden"]
+    options["ffn_bias"] = None if options["ffn_bias"] == by_rule.has_bias else options["ffn_bias"]
+    rate = options["drop_attn_weights"]
+    options["drop_attn_weights"] = bool(rate) if rate in (0, options["dropout"]) else float(rate)
+
+
+def _check_head(read: _Reader, tied: bool) -> None:
+    """A classifier has another head, and a bare model none, which matters unless the head is tied."""
+    endings = ("CausalLM", "LMHeadModel", "ConditionalGeneration", *["Model"] * tied)
+    names = read(Key("architectures", [], nullable=True))
+    if names and not any(str(name).endswith(endings) for name in names):
+        _refuse("architectures", names)
+
+
+def from_config_json(data: bytes | str) -> ModelConfig:
+    file = _text_model(json_object(data))
+    family, read = _family(file), _Reader(file)
+    for key in (*family.only, Key("per_layer_config", {}, nullable=True)):
+        if (value := read(key)) not in (key.default, None):
+            _refuse(key.name, value)
+    rules = dict(family.options)
+    options: dict[str, Any] = ModelConfig().options() | {
+        "init": "normal",
+        "rope_base": rules.pop("rope_base", 10_000.0),
+    }
+    options |= {name: read.option(name, rule) for name, rule in rules.items()}
+    quirks = {name for name, rule in family.quirks.items() if read.option(name, rule)}
+    options["ffn"] = _variant(read, options.pop("activation"), family.gated, quirks)
+    options["shared_hidden"] = options["shared_hidden"] or None
+    if options["rope"]:
+        _rope(read, options, quirks)
+    read.check({"layers": options["layers"]})
+    for name in ("full_layers", "dense_layers"):
+        if callable(options[name]):
+            options[name] = sum(map(options[name], range(options["layers"])))
+    read.check({name: value for name, value in options.items() if name in read.sources})
+    _check_head(read, options["tied"])
+    _settle_heads(read, options, quirks)
+    _settle_layers(read, options)
+    return ModelConfig.of(**options | {"quirks": frozenset(quirks)})

@@ -1,0 +1,89 @@
+"""Charts of a whole model's parameters, FLOPs and memory."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pyllm_core.spec import ModelConfig, Part, by_component, forward_flops, summed
+from pyllm_core.spec.sizing import Term
+from pyllm_ui import charts, labels
+from pyllm_ui.charts import Figure, axis
+from pyllm_ui.language import _
+from pyllm_ui.palette import COLOURS, faded
+
+GIB = 2**30
+
+
+def components(title: str, rows: Mapping[str, Mapping[Any, int]]) -> Figure:
+    """Bars of parameters, each divided by component."""
+    billions = max(sum(row.values()) for row in rows.values()) >= 10**9
+    unit, x = (1e9, _("Parameters, in billions")) if billions else (1e6, _("Parameters, in millions"))
+    series = [
+        (_(label), [row.get(name, 0) / unit for row in rows.values()], COLOURS[name])
+        for name, label in labels.COMPONENTS.items()
+        if any(name in row for row in rows.values())
+    ]
+    return charts.stacked_bars(title, x, list(rows), *series)
+
+
+def totals(parts: list[Part]) -> Figure:
+    used = {name: sum(part.active for part in parts if part.component == name) for name in by_component(parts)}
+    return components(
+        _("All parameters, and those that a token uses"), {_("Total"): by_component(parts), _("Active"): used}
+    )
+
+
+def _contexts(context: int) -> list[int]:
+    return sorted({*(2**power for power in range(7, 18)), context})
+
+
+def _context_axis() -> dict[str, object]:
+    return axis(_("Context length, in tokens"), type="log", tickvals=[4**power for power in range(13)], tickformat=",d")
+
+
+def _marked(x: float) -> list[dict[str, object]]:
+    return [
+        {
+            "type": "line",
+            "x0": x,
+            "x1": x,
+            "y0": 0,
+            "y1": 1,
+            "yref": "paper",
+            "line": {"color": COLOURS["stream"], "dash": "dash"},
+        }
+    ]
+
+
+def flops_by_context(model: ModelConfig, context: int) -> Figure:
+    contexts = _contexts(context)
+    shares = [
+        {term.name: term.value / summed(terms) for term in terms}
+        for terms in (forward_flops(model, n) for n in contexts)
+    ]
+    traces = [
+        charts.line(
+            contexts,
+            [each[name] for each in shares],
+            _(labels.TERMS[name][0]),
+            colour := COLOURS[labels.TERMS[name][1]],
+            width=1,
+            stackgroup="all",
+            fillcolor=faded(colour, 0.75),
+        )
+        for name in shares[0]
+    ]
+    y = axis(_("Share of the FLOPs"), tickformat=".0%", range=[0, 1])
+    return charts.figure(_("Where the FLOPs go as context grows"), traces, _context_axis(), y, shapes=_marked(context))
+
+
+def memory(uses: Mapping[str, list[Term]], card: float) -> Figure:
+    sizes = [{term.name: term.value / GIB for term in terms} for terms in uses.values()]
+    series = [
+        (_(label), [each.get(name, 0) for each in sizes], COLOURS[colour])
+        for name, (label, colour) in labels.TERMS.items()
+        if any(name in each for each in sizes)
+    ]
+    note = {"x": card, "y": 1, "yref": "paper", "yanchor": "top", "xanchor": "right", "showarrow": False, "text": f"{card:,g} GiB"}
+    return charts.stacked_bars(
+        _("Memory against the card"), "GiB", list(uses), *series, shapes=_marked(card), annotations=[note]
+    )

@@ -1,0 +1,90 @@
+import json
+from urllib.parse import urlencode
+
+import pytest
+
+from pyllm_core.spec import PRESETS, from_config_json
+from pyllm_core.spec.families import FAMILIES
+from pyllm_ui import link
+from pyllm_ui.state import State
+from tests.ui.app import checked, text, visit
+
+
+def imported(field, button, value, query=""):
+    app = visit("sizing", query)
+    app.session_state["importer"] = True
+    app.run()
+    (app.text_area if field == "config_text" else app.text_input)(key=field).set_value(value)
+    app.session_state["importer"] = True
+    return checked(app.button(key=button).click().run())
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_an_imported_model_travels_whole_in_a_link(family):
+    model = from_config_json(json.dumps({"model_type": family}))
+    state, problems = link.decode(link.encode(State(stack=model)))
+    assert (state.stack, problems) == (model, [])
+
+
+def test_pasting_replaces_the_preset():
+    app = imported("config_text", "import_text", '\ufeff{"model_type": "mixtral"}', "preset=gpt2")
+    assert "46,702,792,704" in text(app)
+    assert "preset" not in app.query_params
+    assert "12,879,925,248" in text(visit("sizing", urlencode(app.query_params, doseq=True)))
+
+
+def test_a_refused_file_loses_nothing_and_its_text_stays_text():
+    app = imported("config_text", "import_text", '{"model_type": "`![x](http://evil)"}', "preset=gpt2")
+    assert "`x  http //evil`" in app.error[0].value
+    assert app.query_params["preset"] == "gpt2"
+
+
+def test_a_path_is_never_read(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "mixtral"}')
+    assert "owner/name" in imported("hub_id", "fetch", str(tmp_path / "config.json")).error[0].value
+
+
+@pytest.mark.parametrize("name", [name for name, preset in PRESETS.items() if preset.total])
+def test_every_published_preset_shows_its_total_and_source(name):
+    page = text(visit("sizing", f"preset={name}"))
+    assert f"{PRESETS[name].total:,}" in page
+    assert PRESETS[name].source in page
+
+
+def test_whether_it_fits():
+    page = text(visit("sizing", "preset=llama-7b&view=memory&card=80"))
+    assert page.index("**fits**") < page.index("**does not fit**")
+    assert "parameters × bytes = 6,738,415,616 × 12" in page
+
+
+@pytest.mark.parametrize("page", ["home", "activations", "block", "dropout"])
+def test_live_pages_name_what_they_cannot_run(page):
+    assert "attention and FFN in parallel, RoPE on part of each head" in visit(page, "preset=pythia-70m").info[0].value
+
+
+def test_b_follows_a_except_where_the_link_says():
+    app = visit("compare", "n_embed=128&b_norm=layernorm&b_heads=5")
+    assert "`b_heads` is now 4" in app.warning[0].value
+    assert (app.number_input(key="b_n_embed").value, app.selectbox(key="b_ffn").value) == (128, "swiglu")
+    checked(app.selectbox(key="b_preset").set_value("gpt2").run())
+    assert app.query_params == {"v": "1", "n_embed": "128", "b_preset": "gpt2"}
+    assert "7,087,872" in text(app)
+
+
+def test_one_click_matches_the_budget():
+    app = checked(visit("compare").button(key="match").click().run())
+    assert app.query_params == {"v": "1", "b_ffn": "gelu", "b_hidden": "1149"}
+    assert "852,349" in text(app)
+
+
+def test_equal_designs_give_equal_numbers():
+    page = text(visit("compare", "view=signals&b_ffn=swiglu"))
+    assert (page.count("+0.0%"), "cosine 1.000" in page) == (5, True)
+
+
+def test_a_b_too_large_to_run_is_scaled_down_without_touching_a():
+    app = checked(
+        visit("compare", "view=time&b_hidden=16000000&n_embed=32&tokens=1").button(key="scale_down").click().run()
+    )
+    assert "hidden" not in app.query_params
+    assert int(app.query_params["b_hidden"]) < 16_000_000
