@@ -24,6 +24,7 @@ COPY --from=build /opt/venv /opt/venv
 # The limits suit a class on two cores and 2 GB; docs/deployment.md explains each.
 ENV PATH=/opt/venv/bin:${PATH} \
     HOME=/tmp \
+    HF_HOME=/models \
     PYTHONDONTWRITEBYTECODE=1 \
     STREAMLIT_SERVER_ADDRESS=0.0.0.0 \
     STREAMLIT_SERVER_PORT=8501 \
@@ -33,7 +34,10 @@ ENV PATH=/opt/venv/bin:${PATH} \
     PYLLM_JOB_SECONDS=60 \
     PYLLM_HEAVY_JOBS=1 \
     PYLLM_QUEUE_LENGTH=16 \
-    PYLLM_CACHE_BYTES=64MB
+    PYLLM_CACHE_BYTES=128MB \
+    PYLLM_MODEL_MEMORY=900MB
+RUN install -d -o 10001 -g 10001 /models
+VOLUME /models
 USER 10001:10001
 WORKDIR /tmp
 EXPOSE 8501

@@ -7,3 +7,6 @@ services:
       service: app
     ports:
       - "${PYLLM_PORT:-8501}:8501"
+
+volumes:
+  models:

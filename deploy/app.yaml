@@ -6,6 +6,8 @@ services:
     read_only: true
     tmpfs:
       - /tmp
+    volumes:
+      - models:/models
     cap_drop:
       - ALL
     security_opt:
@@ -15,3 +17,6 @@ services:
     env_file:
       - path: ../pyllm.env
         required: false
+
+volumes:
+  models:

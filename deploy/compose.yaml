@@ -26,3 +26,6 @@ services:
     ports:
       - "${PYLLM_PORT:-8080}:8080"
     restart: unless-stopped
+
+volumes:
+  models:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from pyllm_ui import controls, frame, language, navigation, panels, problems, session
+from pyllm_ui import controls, frame, language, navigation, panels, problems, session, subject
 from pyllm_ui.compute import NotRun
 
 session.read_address()
@@ -12,11 +12,19 @@ session.write_address()
 
 frame.styles()
 frame.menu()
-panels.main_controls()
-panels.sidebar()
-problems.show()
-if navigation.PAGES[navigation.current()].live:
-    panels.device_note()
-    panels.stand_in_note()
-with suppress(NotRun), controls.in_page():
-    page.run()
+entry = navigation.PAGES[navigation.current()]
+trained = entry.takes_weights and session.value("weights") != "random"
+session.visit().setup = session.state().setup
+panels.sidebar(block=entry.block and not trained)
+with suppress(NotRun):
+    if entry.block and not trained:
+        panels.main_controls()
+    problems.show()
+    if trained:
+        subject.choose_trained()
+    if entry.live or not entry.block:
+        panels.device_note()
+    if entry.live and not trained:
+        panels.stand_in_note()
+    with controls.in_page():
+        page.run()

@@ -14,8 +14,7 @@ from pyllm_ui.language import _
 from pyllm_ui.tables import Column
 
 state = session.state()
-setup = state.setup
-block, bias = setup.block, state.look.bias_shift
+block, bias = session.visit().setup.block, state.look.bias_shift
 _label, own, gated = VARIANTS[block.ffn.variant]
 name = _(labels.ACTIVATIONS[own])
 
@@ -166,7 +165,9 @@ def linearity() -> None:
 
 def experts() -> None:
     if not block.ffn.experts:
-        charts.show(figures.load(run(experiments.routing, setup=setup.replace(experts=8, top_k=2, hidden=8))), "load")
+        charts.show(
+            figures.load(run(experiments.routing, setup=state.setup.replace(experts=8, top_k=2, hidden=8))), "load"
+        )
         st.markdown(
             _(
                 "Your FFN is a single one. With 8 experts and 2 for each token, its router would share the work like "

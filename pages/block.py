@@ -14,7 +14,8 @@ from pyllm_ui.tables import Column
 INIT_SCALES = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
 
 state = session.state()
-block, tokens = state.stack.block, state.run.tokens
+setup = session.visit().setup
+block, tokens = setup.block, setup.run.tokens
 
 
 def stages() -> None:
@@ -28,7 +29,7 @@ def stages() -> None:
     if broken := next((name for name, each in stats.items() if each.non_finite), None):
         text = _(
             "Values first overflow {dtype} at the stage “{stage}”. The statistics cover the finite values only.",
-            dtype=state.run.dtype,
+            dtype=setup.run.dtype,
             stage=_(labels.STAGES[broken][0]),
         )
     else:
@@ -70,7 +71,7 @@ def branches() -> None:
         st.markdown(
             _(
                 "The block's output has cosine {cosine} with its input. Near 1, the block only nudges each token; "
-                "near 0, it replaces it. Try a larger init, or no residual connections.",
+                "near 0, it replaces it.",
                 cosine=number(result.block.cosine),
             )
         )
@@ -78,7 +79,7 @@ def branches() -> None:
 
 
 def attention() -> None:
-    heads, first = block.attention.heads, state.look.head
+    heads, first = block.attention.heads, min(state.look.head, block.attention.heads - 1)
     maps = run(experiments.attention_maps, first)
     charts_column, side = st.columns([3, 1], gap="medium")
     grid = charts_column.grid(2, min_column_width=280)
@@ -87,12 +88,12 @@ def attention() -> None:
             charts.show(figures.attention(maps, index, first + index), f"head_{first + index}", 320)
     with side:
         if heads > HEADS_SHOWN or first:
-            controls.slider("head", max_value=heads - 1)
+            controls.slider("head", shown=first, max_value=heads - 1)
         controls.twin_slider("init_scale", INIT_SCALES)
         st.markdown(
             _(
                 "Each row sums to 1, and its largest weight is {peak} on average. "
-                "Small random weights spread attention almost evenly; a larger init makes it sharp.",
+                "Small random weights spread attention almost evenly; large or trained ones make it sharp.",
                 peak=number(float(maps.peak.mean())),
             )
         )
@@ -101,7 +102,7 @@ def attention() -> None:
 
 
 def perturb() -> None:
-    token = tokens // 3 if state.look.token is None else state.look.token
+    token = tokens // 3 if state.look.token is None else min(state.look.token, tokens - 1)
     result = run(experiments.perturb, token)
     for column, whole_block in zip(st.columns(2, gap="medium"), (False, True), strict=True):
         with column:

@@ -21,7 +21,12 @@ figure = summary(model, context)
 
 def term_table(key: str, caption: str, terms: list[Term], unit: str, rounded: Callable[[float], str]) -> None:
     rows = [
-        (_(labels.TERMS[term.name][0]), product(term.factors.items()), rounded(term.value).replace(" ", "\N{NO-BREAK SPACE}"), term.value)
+        (
+            _(labels.TERMS[term.name][0]),
+            product(term.factors.items()),
+            rounded(term.value).replace(" ", "\N{NO-BREAK SPACE}"),
+            term.value,
+        )
         for term in terms
     ]
     columns = [Column(_("Component")), Column(_("Formula")), Column(_("About")), Column(unit, "{:,}".format)]

@@ -20,6 +20,12 @@ from pyllm_ui.palette import COLOURS, faded
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
+LOG: dict[str, Any] = {
+    "type": "log",
+    "tickvals": [m * 10.0**e for e in range(-12, 13) for m in (1, 2, 5)],
+    "tickformat": ",.3~g",
+}
+
 
 class _Finished(PlotlyFigure):  # type: ignore[misc]
     """Streamlit validates a dict again, which takes most of a chart's time, but takes a Figure's word."""

@@ -48,6 +48,25 @@ def count(
     print("Language model only. Tied weights count once; active leaves out the experts that a token skips.")
 
 
+@app.command()
+def fetch(model: Annotated[str, typer.Argument(help="A hub id, or the short name of a model on offer.")]) -> None:
+    """Download a pretrained model, so that the app can open it with no network."""
+    from tqdm import tqdm
+
+    from pyllm_core import pretrained
+    from pyllm_ui import models
+
+    def show(done: int, size: int) -> None:
+        bar.total = size
+        bar.update(done - bar.n)
+
+    name = models.named(model)
+    with _refusals(), tqdm(unit="B", unit_scale=True, disable=None, leave=False) as bar:
+        print(pretrained.fetch(models.listed()[name] if name else model, show, pretrained.read_config))
+    if name is None:
+        typer.echo("Add it to PYLLM_MODELS to offer it to visitors.", err=True)
+
+
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def serve(context: typer.Context) -> None:
     """Run the app. Options go to `streamlit run`, for example --server.port 8080."""

@@ -35,7 +35,7 @@ def run(
 
     A `measured` result is taken afresh after `measure_again`.
     """
-    setup = setup or session.state().setup
+    setup = setup or session.visit().setup
     key = (experiment, *setup.options().values(), *args, measured and st.session_state.get("_attempt"))
     offer = partial(_offer_smaller, setup, lambda smaller: experiment.cost(smaller, *args), side)
     return compute(key, partial(experiment, setup, *args), experiment.cost(setup, *args), offer)
@@ -51,8 +51,7 @@ def compute(key: Hashable, work: Callable[[], R], cost: Cost, offer: Callable[[C
     if cost.within(limit):
         try:
             with jobs().join(key, work, cost) as job:
-                _wait(job)
-                result: R = job.future.result()
+                result: R = waited(job, lambda: _("Running…"))
                 return result
         except QueueFull as error:
             st.warning(failure(error))
@@ -84,15 +83,16 @@ def failure(error: QueueFull | MemoryError | TimeoutError | Refusal) -> str:
     return worded(error)
 
 
-def _wait(job: Job) -> None:
+def waited(job: Job, label: Callable[[], str]) -> Any:
     """Each redraw of the bar is also Streamlit's chance to end a superseded run, which then leaves the job."""
     bar = None
     while wait([job.future], _POLL_SECONDS).not_done:
         bar = bar or st.empty()
         ahead = 0 if job.future.running() else jobs().ahead_of(job)
-        bar.progress(job.done, _("Waiting. Jobs ahead of yours: {ahead}", ahead=ahead) if ahead else _("Running…"))
+        bar.progress(job.done, _("Waiting. Jobs ahead of yours: {ahead}", ahead=ahead) if ahead else label())
     if bar:
         bar.empty()
+    return job.future.result()
 
 
 def too_large(cost: Cost) -> str:
@@ -111,7 +111,7 @@ def too_large(cost: Cost) -> str:
 
 
 def _offer_smaller(setup: Setup, cost: Callable[[Setup], Cost], side: str, limit: Cost) -> None:
-    if smaller := scale_down(setup, cost, limit):
+    if type(setup) is Setup and (smaller := scale_down(setup, cost, limit)):
         before = setup.options()
         changes = {
             side * (key in B_KEYS) + key: value for key, value in smaller.options().items() if value != before[key]

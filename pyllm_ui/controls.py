@@ -13,8 +13,12 @@ from pyllm_ui.language import _
 from pyllm_ui.session import value as _value
 from pyllm_ui.state import B, ViewName
 
-# A new value of the key is meant to set the FFN's width, so it releases one that was set outright.
-_SETS_WIDTH = {side + key: f"{side}hidden" for side in ("", B) for key in ("expansion", "multiple_of")}
+# A new value of the key sets these others back to automatic: a width set outright, or a place in another text or model.
+_RELEASES = {side + key: [f"{side}hidden"] for side in ("", B) for key in ("expansion", "multiple_of")} | {
+    "text": ["position"],
+    "model": ["position", "layer", "neuron"],
+    "layer": ["neuron"],
+}
 _STEPS = {
     "n_embed": 64, "hidden": 64, "multiple_of": 64, "shared_hidden": 64, "dense_hidden": 64, "head_size": 16,
     "expansion": 0.5, "init_scale": 0.5, "norm_eps": 1e-6, "rope_base": 10_000, "dropout": 0.05,
@@ -46,7 +50,7 @@ def _changed(key: str, widget_key: str, choices: Sequence[Any] | None) -> None:
     if key == "preset":
         session.load_preset(value)
     elif value is not None or rule.optional:
-        session.update(**{key: value}, **({_SETS_WIDTH[key]: None} if key in _SETS_WIDTH else {}))
+        session.update(**{key: value}, **dict.fromkeys(_RELEASES.get(key, ())))
 
 
 def _side(key: str) -> str:
@@ -58,7 +62,7 @@ def _side(key: str) -> str:
 def _draw(
     widget: Callable[..., Any], key: str, shown: Any, label: str | None = None, twin: bool = False, **keywords: Any
 ) -> None:
-    if _in_page.get() and not session.shows("views" if key == "view" else "options"):
+    if session.is_settled(key) or (_in_page.get() and not session.shows("views" if key == "view" else "options")):
         return
     own = f"{key}_twin" if twin else key
     # Assigning on every run would snatch back a slider in mid-drag. A change of language needs it, though:
@@ -85,7 +89,7 @@ def _names(key: str, choices: Sequence[Any] | Mapping[Any, str] | None) -> dict[
 
 
 def select(key: str, choices: Sequence[Any] | Mapping[Any, str] | None = None, **keywords: Any) -> None:
-    shown = link.AUTO if _value(key) is None else _value(key)
+    shown = keywords.pop("shown", link.AUTO if _value(key) is None else _value(key))
     # Without a filter, a tap opens the list and not the phone's keyboard.
     _draw(st.selectbox, key, shown, filter_mode=None, **_names(key, choices), **keywords)
 
@@ -125,9 +129,13 @@ def _range(key: str) -> dict[str, Any]:
 
 def number(key: str, step: float = 1, **keywords: Any) -> None:
     rule = link.allowed(key)
-    keywords |= {"value": None, "placeholder": _("auto")} if rule.optional else {}
+    keywords = ({"value": None, "placeholder": _("auto")} if rule.optional else {}) | keywords
     keywords |= {"step": int(step)} if rule.whole else {"step": float(step), "format": "%g"}
     _draw(st.number_input, key, _value(key), **_range(key), **keywords)
+
+
+def text(key: str, label: str) -> None:
+    _draw(st.text_area, key, _value(key), label, max_chars=link.allowed(key).length, height=96)
 
 
 def slider(key: str, step: float = 1, shown: float | None = None, **keywords: Any) -> None:
@@ -158,7 +166,7 @@ def twin_slider(key: str, stops: Sequence[float]) -> None:
 
 def shortcut(label: str, key: str, **changes: Any) -> None:
     """A button that sets some options."""
-    if session.shows("options"):
+    if session.shows("options") and not any(map(session.is_settled, changes)):
         st.button(label, key=key, on_click=partial(session.update, **changes), type="primary")
 
 

@@ -39,6 +39,12 @@ def flops(count: float) -> str:
     return f"{number(count / 1000**step)} {prefixes[step]}FLOP"
 
 
+def visible(token: str) -> str:
+    """A token's white space as marks."""
+    marked = token.translate({10: "↵", 13: "↵", 9: "⇥"})
+    return "␣" * (len(marked) - len(marked.lstrip(" "))) + marked.lstrip(" ")
+
+
 def shape(sizes: tuple[int, ...]) -> str:
     return " × ".join(f"{size:,}" for size in sizes)
 

@@ -47,7 +47,8 @@ def menu() -> None:
 
 
 def heading(title: str) -> None:
-    name = gallery.subject_name()
+    own = navigation.PAGES[navigation.current()].block and not session.is_settled("n_embed")
+    name = own and gallery.subject_name()
     st.title(f"{title} :blue-badge[{name}]" if name else title, anchor=False)
 
 

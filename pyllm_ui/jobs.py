@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from threading import Lock
 from time import monotonic
-from typing import Any
+from typing import Any, Literal
 
 from cachetools import LRUCache
 
@@ -25,16 +25,22 @@ LIGHT = Cost(memory=200 * 10**6, flops=10**11)
 _ENTRY_OVERHEAD = 4096
 
 
+Lane = Literal["light", "heavy", "download"]
+
+
 class QueueFull(Exception):
     pass
 
 
 @dataclass(eq=False)
 class Job:
-    heavy: bool
+    """`progress` is whatever the work last reported beside the share that is `done`."""
+
+    lane: Lane
     future: Future[Any] = field(default_factory=Future)
     waiters: int = 0
     done: float = 0.0
+    progress: Any = None
 
 
 def _yield_to_light_work() -> None:
@@ -44,19 +50,32 @@ def _yield_to_light_work() -> None:
             os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
+def _bytes(result: object) -> int:
+    """Arrays are measured where they lie, without a copy."""
+    buffers: list[pickle.PickleBuffer] = []
+    return len(pickle.dumps(result, 5, buffer_callback=buffers.append)) + sum(each.raw().nbytes for each in buffers)
+
+
 class Jobs:
     def __init__(self, limits: Settings) -> None:
         self._limits, self._lock = limits, Lock()
         self._active: dict[Hashable, Job] = {}
         self._results: LRUCache[Hashable, tuple[Any, int]] = LRUCache(limits.cache_bytes, lambda entry: entry[1])
-        self._light = ThreadPoolExecutor(1, "light")
-        self._heavy = ThreadPoolExecutor(limits.heavy_jobs, "heavy", _yield_to_light_work)
+        self._lanes: dict[Lane, ThreadPoolExecutor] = {
+            "light": ThreadPoolExecutor(1, "light"),
+            "heavy": ThreadPoolExecutor(limits.heavy_jobs, "heavy", _yield_to_light_work),
+            "download": ThreadPoolExecutor(1, "download"),
+        }
 
     @contextmanager
-    def join(self, key: Hashable, work: Callable[[], Any], cost: Cost) -> Iterator[Job]:
-        """Wait on the job for `key`, starting it if need be. It stops when the last waiter leaves."""
+    def join(self, key: Hashable, work: Callable[[], Any], cost: Cost | None) -> Iterator[Job]:
+        """Wait on the job for `key`, starting it if need be. It stops when the last waiter leaves.
+
+        Work without a cost is a download: it has a lane of its own, no time limit, and no place in the cache.
+        """
+        lane: Lane = "download" if cost is None else "light" if cost.within(LIGHT) else "heavy"
         with self._lock:
-            job = self._active.get(key) or self._start(key, work, not cost.within(LIGHT))
+            job = self._active.get(key) or self._start(key, work, lane)
             job.waiters += 1
         try:
             yield job
@@ -69,37 +88,41 @@ class Jobs:
 
     def ahead_of(self, job: Job) -> int:
         with self._lock:
-            lane = [other for other in self._active.values() if other.heavy == job.heavy]
+            lane = [other for other in self._active.values() if other.lane == job.lane]
         return sum(not other.future.done() for other in lane[: lane.index(job)])
 
-    def _start(self, key: Hashable, work: Callable[[], Any], heavy: bool) -> Job:
-        job = Job(heavy)
+    def _start(self, key: Hashable, work: Callable[[], Any], lane: Lane) -> Job:
+        job = Job(lane)
         if key in self._results:
             job.future.set_result(self._results[key][0])
             return job
         room = self._limits.heavy_jobs + self._limits.queue_length
-        if heavy and sum(other.heavy and not other.future.done() for other in self._active.values()) >= room:
+        if (
+            lane == "heavy"
+            and sum(other.lane == lane and not other.future.done() for other in self._active.values()) >= room
+        ):
             raise QueueFull
-        job.future = (self._heavy if heavy else self._light).submit(self._run, key, work, job)
+        job.future = self._lanes[lane].submit(self._run, key, work, job)
         self._active[key] = job
         return job
 
     def _run(self, key: Hashable, work: Callable[[], Any], job: Job) -> Any:
         deadline = monotonic() + self._limits.job_seconds
 
-        def watch(done: float | None) -> None:
+        def watch(done: float | None, progress: Any = None) -> None:
             if not job.waiters:
                 raise CancelledError
-            if monotonic() > deadline:
+            if job.lane != "download" and monotonic() > deadline:
                 raise TimeoutError
             job.done = job.done if done is None else done
+            job.progress = job.progress if progress is None else progress
 
         with self._lock:  # Held by `join` until the first waiter is counted.
             monitor.set(watch)
         result = work()
-        size = len(pickle.dumps(result)) + _ENTRY_OVERHEAD
+        size = _bytes(result) + _ENTRY_OVERHEAD
         with self._lock:
-            if size <= self._results.maxsize:
+            if job.lane != "download" and size <= self._results.maxsize:
                 self._results[key] = (result, size)
         return result
 

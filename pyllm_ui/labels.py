@@ -83,6 +83,14 @@ OPTIONS = {
     "precision": N_("Weights stored as"),
     "fused": N_("Fused attention"),
     "card": N_("Card's memory"),
+    "weights": N_("Weights"),
+    "model": N_("Model"),
+    "text": N_("Text"),
+    "layer": N_("Layer"),
+    "position": N_("Token"),
+    "neuron": N_("Neuron"),
+    "edit": N_("Edit"),
+    "edit_scale": N_("Multiply by (0 switches it off)"),
     **{f"drop_{site}": label for site, label in SITES.items()},
 }
 
@@ -151,6 +159,7 @@ VALUES: dict[str, Mapping[Any, str]] = {
     "scope": {"block": N_("One block"), "model": N_("Whole model")},
     "curves": ACTIVATIONS,
     "qk_norm": {"off": N_("None"), "head": N_("Each head"), "all": N_("All heads together")},
+    "edit": {"neuron": N_("One neuron"), "ffn": N_("The layer's FFN"), "attention": N_("Its attention")},
     "wiring": TRAITS,
     "quirks": TRAITS,
     "site": SITES,

@@ -11,13 +11,18 @@ from pyllm_ui.state import ViewName
 
 
 class Entry(NamedTuple):
-    """A `core` page is in the menu's first row, and a `live` one runs the visitor's block."""
+    """A `core` page is in the menu's first row, and a `live` one runs the visitor's block.
+
+    A page that `takes_weights` can run a trained layer instead. One without a `block` has no use for its controls.
+    """
 
     title: str
     icon: str
     views: dict[ViewName, str]
     core: bool = True
     live: bool = True
+    takes_weights: bool = False
+    block: bool = True
 
 
 PAGES = {
@@ -39,6 +44,7 @@ PAGES = {
             "linearity": N_("Linearity"),
             "experts": N_("Experts"),
         },
+        takes_weights=True,
     ),
     "block": Entry(
         N_("Block"),
@@ -50,6 +56,7 @@ PAGES = {
             "perturb": N_("Change one token"),
             "time": N_("Time"),
         },
+        takes_weights=True,
     ),
     "dropout": Entry(
         "Dropout",
@@ -61,6 +68,7 @@ PAGES = {
             "sweep": N_("Sweep of p"),
             "theory": N_("Theory at one site"),
         },
+        takes_weights=True,
     ),
     "sizing": Entry(
         N_("Sizing"),
@@ -80,6 +88,14 @@ PAGES = {
         },
         core=False,
         live=False,
+    ),
+    "pretrained": Entry(
+        N_("Pretrained"),
+        "psychology",
+        {"prediction": N_("Prediction"), "layers": N_("By layer"), "neurons": N_("Neurons"), "edit": N_("Edit")},
+        core=False,
+        live=False,
+        block=False,
     ),
 }
 

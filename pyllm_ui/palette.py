@@ -14,6 +14,8 @@ COLOURS = {
 SERIES = [COLOURS[name] for name in ("lm_head", "norms", "dropout", "position_embedding", "token_embedding", "stream")]
 """For designs side by side. It leaves out attention's and the FFN's colours."""
 
+DASHES = ["solid", "dash", "dot", "dashdot", "longdash", "longdashdot"]
+
 # Curves differ in dash as well as in colour.
 CURVES = {
     "relu": (COLOURS["attention"], "dash"),

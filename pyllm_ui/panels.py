@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from pyllm_core.experiments import choose_device
+from pyllm_core.experiments.subject import LayerSetup
 from pyllm_core.spec import ModelConfig
 from pyllm_core.spec.repair import divisors, head_choices
 from pyllm_ui import controls, gallery, labels, link, session
@@ -87,11 +88,14 @@ _GROUPS: dict[str, tuple[str, Callable[[], None]]] = {
 }
 
 
-def sidebar() -> None:
+def sidebar(block: bool) -> None:
     if not session.shows("settings"):
         return
     with st.sidebar:
         st.header(_("More settings"), anchor=False)
+        if not block:
+            _each("seed", "device")
+            return
         gallery.preset_control()
         for name, (title, draw) in _GROUPS.items():
             group = st.expander(_(title), key=f"group_{name}", on_change="rerun")
@@ -126,7 +130,18 @@ def stand_in_note(model: ModelConfig | None = None, side: str = "") -> None:
 
 
 def provenance() -> None:
-    run = session.state().run
+    setup = session.visit().setup
+    run = setup.run
+    if isinstance(setup, LayerSetup):
+        note = _(
+            "Ran on {device} in float32, with the trained weights of layer {layer} and its real input of {tokens:,} "
+            "tokens. Any further tokens are sampled from a longer text.",
+            device=choose_device(run).upper(),
+            layer=setup.layer,
+            tokens=run.tokens,
+        )
+        st.caption(note)
+        return
     st.caption(
         _(
             "Ran on {device} in {dtype}, with random weights from seed {seed} "

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pyllm_core.spec import ModelConfig, RunConfig
+from pyllm_core.spec import ModelConfig, RunConfig, Setup
 from pyllm_ui import link
 from pyllm_ui.state import B, Hideable, State, b_options, fit, gathered, starting_point
 
@@ -25,6 +25,7 @@ class Visit:
 
     def __post_init__(self) -> None:
         self.options, self.query = self.state.options(), link.encode(self.state)
+        self.setup = self.state.setup
 
 
 def visit() -> Visit:
@@ -38,6 +39,11 @@ def state() -> State:
 
 def shows(controls: Hideable) -> bool:
     return controls not in state().look.hide
+
+
+def is_settled(key: str) -> bool:
+    """Whether the page runs a trained layer, whose weights and input this option cannot change."""
+    return type(visit().setup) is not Setup and key in _OF_A_PRESET and not key.startswith(("drop", "runs", "seed"))
 
 
 def large_type() -> bool:
@@ -83,4 +89,4 @@ def preset_options(preset: str | None) -> dict[str, Any]:
 def load_preset(preset: str | None, **changes: Any) -> None:
     """Start the model and its run again from a preset, and go on looking at it in the same way."""
     start = starting_point(preset)
-    update(**{key: start[key] for key in ("preset", *_OF_A_PRESET)} | changes)
+    update(**{key: start[key] for key in ("preset", "weights", *_OF_A_PRESET)} | changes)

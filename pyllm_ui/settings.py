@@ -7,6 +7,14 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from pyllm_core.spec import Cost
 
+DOWNLOAD_BYTES = {
+    "openai-community/gpt2": 549_500_000,
+    "distilbert/distilgpt2": 354_200_000,
+    "HuggingFaceTB/SmolLM2-135M": 271_200_000,
+    "Qwen/Qwen2.5-0.5B": 995_000_000,
+}
+"""The models on offer unless the operator lists others, and about how large each one's files are."""
+
 
 class Settings(BaseSettings):
     """The defaults let one person run a LLaMA-7B block on a laptop."""
@@ -20,6 +28,8 @@ class Settings(BaseSettings):
     queue_length: int = Field(8, ge=0)
     cache_bytes: ByteSize = Field(ByteSize(256 * 10**6), ge=0)
     upload_mb: int = Field(1, ge=1)
+    models: str = ",".join(DOWNLOAD_BYTES)
+    model_memory: ByteSize = Field(ByteSize(3 * 10**9), ge=0)
     public_url: HttpUrl | None = None
 
     @field_validator("public_url", mode="before")

@@ -45,10 +45,14 @@ def _link() -> None:
                 "or set `PYLLM_PUBLIC_URL` to that address."
             )
         )
-    # Black on white in both themes: many scanners cannot read an inverted code.
-    code = segno.make_qr(url).png_data_uri(scale=4, border=4, dark="black", light="white")
-    label = escape(_("QR code of the link"))
-    st.html(f'<img class="qr" src="{code}" alt="{label}">')
+    try:
+        # Black on white in both themes: many scanners cannot read an inverted code.
+        code = segno.make_qr(url).png_data_uri(scale=4, border=4, dark="black", light="white")
+    except segno.DataOverflowError:
+        st.info(_("This link is too long for a QR code. Copy it, or shorten the text."))
+    else:
+        label = escape(_("QR code of the link"))
+        st.html(f'<img class="qr" src="{code}" alt="{label}">')
     st.caption(_("Whoever opens this link sees this page with these settings and the same numbers."))
 
 

@@ -12,6 +12,7 @@ from pyllm_core.spec.repair import repair
 from pyllm_core.spec.sizing import Precision
 from pyllm_core.spec.variants import Activation
 
+Index = Annotated[int, Field(ge=0, le=2**24)]
 Language = Literal["en", "zh"]
 Hideable = Literal["menu", "n_embed", "heads", "ffn", "settings", "views", "options"]
 ViewName = Literal[
@@ -19,7 +20,7 @@ ViewName = Literal[
     "curves", "gate", "neurons", "zeros", "linearity",
     "stages", "branches", "attention", "perturb", "time",
     "spread", "variance", "convergence", "sweep", "theory",
-    "experts", "totals", "flops", "memory", "sizes", "signals", "variants",
+    "experts", "totals", "flops", "memory", "sizes", "signals", "variants", "prediction", "layers", "edit",
 ]  # fmt: skip
 
 
@@ -28,7 +29,7 @@ class ViewConfig(Config):
     scope: Literal["block", "model"] = "block"
     curves: frozenset[Activation] = frozenset({"relu", "gelu"})
     bias_shift: float = Field(0.0, ge=-4, le=2)
-    token: Annotated[int, Field(ge=0, le=2**24)] | None = None
+    token: Index | None = None
     head: int = Field(0, ge=0, le=MAX_HEADS)
     site: Site = "ffn_branch"
     lang: Language | None = None
@@ -44,6 +45,19 @@ class SizingConfig(Config):
     card: float = Field(80.0, ge=0.1, le=1e6)
 
 
+class InsideConfig(Config):
+    """Where to look in a trained model. `weights` says whose weights the live pages run."""
+
+    weights: Literal["random", "pretrained", "trained"] = "random"
+    model: str = Field("openai-community/gpt2", max_length=200)
+    text: str = Field("The capital of France is Paris. The capital of Japan is", max_length=4000)
+    layer: Index | None = None
+    position: Index | None = None
+    neuron: Index | None = None
+    edit: Literal["neuron", "ffn", "attention"] = "neuron"
+    edit_scale: float = Field(0.0, ge=-10, le=10)
+
+
 class State(Config):
     """`b` is the Compare page's second design, as its differences from the first, or from its own "preset"."""
 
@@ -52,6 +66,7 @@ class State(Config):
     run: RunConfig = RunConfig()
     look: ViewConfig = ViewConfig()
     sizing: SizingConfig = SizingConfig()
+    inside: InsideConfig = InsideConfig()
     b: tuple[tuple[str, Any], ...] = (("ffn", "gelu"),)
 
     @property
@@ -86,8 +101,8 @@ def gathered(options: Mapping[str, Any], b: Mapping[str, Any]) -> dict[str, Any]
 def fit(options: Mapping[str, Any]) -> dict[str, Any]:
     """Settle clashes between options, and keep the chosen token and head within the block."""
     fitted = repair(options)
-    fitted["head"] = min(fitted["head"], fitted["heads"] - 1)
-    if fitted["token"] is not None:
-        fitted["token"] = min(fitted["token"], fitted["tokens"] - 1)
+    if fitted["weights"] == "random":
+        fitted["head"] = min(fitted["head"], fitted["heads"] - 1)
+        fitted["token"] = fitted["token"] and min(fitted["token"], fitted["tokens"] - 1)
     settled = b_options(fitted)
     return fitted | {"b": tuple((key, settled[key]) for key, _value in fitted["b"])}

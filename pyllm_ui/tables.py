@@ -27,10 +27,15 @@ def swatch(component: str) -> str:
     return f'<i class="swatch" style="background:{COLOURS[component]}"></i>'
 
 
+def _as_text(cell: Any) -> Any:
+    """A spreadsheet would run a token such as =cmd as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+
+
 def as_csv(titles: Sequence[str], rows: Sequence[Sequence[Any]]) -> bytes:
     """Numbers unrounded. The byte order mark makes Excel read Chinese correctly."""
     text = StringIO()
-    csv.writer(text).writerows([titles, *rows])
+    csv.writer(text).writerows([titles, *([_as_text(cell) for cell in row] for row in rows)])
     return text.getvalue().encode("utf-8-sig")
 
 

@@ -21,6 +21,21 @@ def require(found, what):
 
 
 @pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    from tests.tiny_models import save
+
+    folder = tmp_path_factory.mktemp("models") / "gpt2"
+    save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offer_the_tiny_model(tiny_model):
+    """In GPT-2's place, so that every page works without a download."""
+    os.environ["PYLLM_MODELS"] = str(tiny_model)
+
+
+@pytest.fixture(scope="session")
 def app():
     """The address of a real server."""
     with serve() as server:

@@ -9,8 +9,9 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 FORBIDDEN = {
-    "pyllm_core/spec": ("torch", "numpy", "pyllm_core.nn", "pyllm_core.experiments"),
-    "pyllm_core/nn": ("pyllm_core.experiments",),
+    "pyllm_core/spec": ("torch", "numpy", "pyllm_core.nn", "pyllm_core.pretrained", "pyllm_core.experiments"),
+    "pyllm_core/nn": ("pyllm_core.experiments", "pyllm_core.pretrained"),
+    "pyllm_core/pretrained": ("pyllm_core.experiments",),
     "pyllm_core": ("streamlit", "plotly", "pyllm_ui", "pages", "transformers"),
     "pyllm_ui": ("pages", "transformers"),
 }

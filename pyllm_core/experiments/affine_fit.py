@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from pyllm_core.experiments.experiment import checkpoint, experiment
-from pyllm_core.experiments.sampling import batches_for, sample
-from pyllm_core.experiments.subject import prepare
+from pyllm_core.experiments.sampling import batches_for, sample, sample_cost
+from pyllm_core.experiments.subject import LayerSetup, prepare
 from pyllm_core.experiments.summaries import Array, array
-from pyllm_core.spec import Cost, Setup, estimate
+from pyllm_core.spec import Cost, Setup
 
 _POINTS = 600
 
@@ -28,12 +28,13 @@ class Linearity(NamedTuple):
 
 
 def _tokens(setup: Setup) -> int:
-    return max(2048, 2 * setup.block.n_embed)
+    # Real tokens repeat, so it takes more of them to pin the map down.
+    return max(2048, (4 if isinstance(setup, LayerSetup) else 2) * setup.block.n_embed)
 
 
 def _cost(setup: Setup, _bias: float = 0.0) -> Cost:
     d, batches = setup.block.n_embed, batches_for(setup, _tokens(setup))
-    base, tokens = estimate(setup, batches + 1), batches * setup.run.batch * setup.run.tokens
+    base, tokens = sample_cost(setup, _tokens(setup)), batches * setup.run.batch * setup.run.tokens
     # The fit is in float64, whose products take twice as long.
     return Cost(base.memory + 48 * d * d, base.flops + 2 * (4 * tokens + 4 * d) * d * d)
 
@@ -69,6 +70,6 @@ def linearity(setup: Setup, bias: float = 0.0) -> Linearity:
     fitted_directions = d - ridge * float(inverse.trace())
     left = max(0.0, variation - float(xy.mul_(slope).sum()))
     unexplained = left / variation * (n - 1) / (n - 1 - fitted_directions)
-    x, y = _pairs(subject.trace(mlp_pre=bias))
+    x, y = _pairs(subject.trace(subject.draw(len(subject.x)), mlp_pre=bias))
     fitted = (x[:32] - x_sum / n) @ slope + y_sum / n
     return Linearity(unexplained, array(fitted.T.flatten()[:_POINTS]), array(y[:32].T.flatten()[:_POINTS]), n)

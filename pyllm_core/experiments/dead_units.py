@@ -5,11 +5,11 @@ from typing import NamedTuple
 import torch
 
 from pyllm_core.experiments.experiment import experiment
-from pyllm_core.experiments.sampling import batches_for, sample
+from pyllm_core.experiments.sampling import batches_for, sample, sample_cost
 from pyllm_core.experiments.subject import prepare
 from pyllm_core.experiments.summaries import Array, array
 from pyllm_core.nn import ACTIVATIONS
-from pyllm_core.spec import VARIANTS, Cost, Setup, estimate
+from pyllm_core.spec import VARIANTS, Cost, Setup
 
 TOKENS = 1024
 NEAR_ZERO = 0.01
@@ -32,7 +32,7 @@ class Sparsity(NamedTuple):
 
 def _cost(setup: Setup, _bias: float = 0.0) -> Cost:
     batches = batches_for(setup, TOKENS)
-    base = estimate(setup, batches)
+    base = sample_cost(setup, TOKENS)
     values = batches * setup.run.batch * setup.run.tokens * setup.block.hidden_in_use
     return Cost(
         base.memory + 8 * len(_BIASES) * max(1, setup.block.ffn.experts) * setup.block.hidden,

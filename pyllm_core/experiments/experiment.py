@@ -17,8 +17,8 @@ torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
 P = ParamSpec("P")
 R = TypeVar("R")
 
-monitor: ContextVar[Callable[[float | None], None] | None] = ContextVar("monitor", default=None)
-"""Called between steps with the share of the work done, or None. It stops the experiment by raising."""
+monitor: ContextVar[Callable[..., None] | None] = ContextVar("monitor", default=None)
+"""Called between steps with the share of the work done or None, and perhaps a result so far. It may raise to stop."""
 
 
 def checkpoint(done: float | None = None) -> None:
@@ -37,6 +37,19 @@ def part_of_work(index: int, parts: int) -> Iterator[None]:
         monitor.reset(token)
 
 
+@contextmanager
+def inference(mode: bool = True) -> Iterator[None]:
+    """torch's inference mode, with `MemoryError` for lack of memory on any device."""
+    try:
+        with torch.inference_mode(mode):
+            yield
+    except RuntimeError as error:
+        # Only CUDA has an exception type for this; the CPU and MPS allocators say it in words.
+        if any(words in str(error) for words in ("out of memory", "allocate memory", "not enough memory")):
+            raise MemoryError(str(error)) from error
+        raise
+
+
 class Experiment(Generic[P, R]):
     """A function from a setup to a small immutable result, with `cost`, on the same arguments, to ask first."""
 
@@ -45,14 +58,8 @@ class Experiment(Generic[P, R]):
         update_wrapper(self, function)
 
     def __call__(self, setup: Setup, *args: P.args, **kwargs: P.kwargs) -> R:
-        try:
-            with torch.inference_mode():
-                return self._function(setup, *args, **kwargs)
-        except RuntimeError as error:
-            # Only CUDA has an exception type for this; the CPU and MPS allocators say it in words.
-            if any(words in str(error) for words in ("out of memory", "allocate memory", "not enough memory")):
-                raise MemoryError(str(error)) from error
-            raise
+        with inference():
+            return self._function(setup, *args, **kwargs)
 
 
 def experiment(

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 
 from pyllm_core.experiments.experiment import experiment
-from pyllm_core.experiments.sampling import batches_for, sample
+from pyllm_core.experiments.sampling import sample, sample_cost
 from pyllm_core.experiments.subject import prepare
 from pyllm_core.experiments.summaries import Array, array, corner
-from pyllm_core.spec import Setup, estimate
+from pyllm_core.spec import Setup
 
 TOKENS = 1024
 
@@ -21,7 +21,7 @@ class Routing(NamedTuple):
     tokens: int
 
 
-@experiment(lambda setup: estimate(setup, batches_for(setup, TOKENS) + 1))
+@experiment(lambda setup: sample_cost(setup, TOKENS))
 def routing(setup: Setup) -> Routing:
     if not (experts := setup.block.ffn.experts):
         raise ValueError("routing needs a block with experts")

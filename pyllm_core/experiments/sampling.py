@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from torch import Tensor
 
 from pyllm_core.experiments.experiment import checkpoint
-from pyllm_core.experiments.subject import Subject
-from pyllm_core.nn.streams import Stream
-from pyllm_core.spec import Setup
+from pyllm_core.experiments.subject import LayerSetup, Subject
+from pyllm_core.spec import Cost, Setup, estimate
 from pyllm_core.spec.costs import passes_per_chunk
 
 
@@ -25,7 +24,11 @@ def chunks(setup: Setup, passes: int) -> Iterator[int]:
 
 def sample(setup: Setup, subject: Subject, tokens: int, bias: float = 0.0) -> Iterator[dict[str, Tensor]]:
     """Traces over at least `tokens` fresh tokens, in sequences of the setup's length."""
-    stream = Stream(setup.run.seed, "sample")
-    batch, *rest = subject.x.shape
     for size in chunks(setup, batches_for(setup, tokens)):
-        yield subject.trace(stream.normal((size * batch, *rest)).to(subject.x), mlp_pre=bias)
+        yield subject.trace(subject.draw(size * len(subject.x)), mlp_pre=bias)
+
+
+def sample_cost(setup: Setup, tokens: int) -> Cost:
+    """With one more pass for the setup's own input. A trained layer's inputs pass through the layers before it."""
+    cost = estimate(setup, batches_for(setup, tokens) + 1)
+    return Cost(cost.memory, cost.flops * (1 + setup.layer if isinstance(setup, LayerSetup) else 1))

@@ -1,9 +1,10 @@
 """The block and input that a setup describes, and the probes that watch them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import torch
+from pydantic import PrivateAttr
 from torch import Tensor
 
 from pyllm_core.experiments.devices import choose_device
@@ -45,6 +46,8 @@ class Subject:
     block: TransformerBlock
     x: Tensor
     mask: Tensor | None
+    draw: Callable[[int], Tensor]
+    """So many fresh sequences like those of `x`."""
 
     def trace(self, x: Tensor | None = None, **shifts: float) -> dict[str, Tensor]:
         """Every named tensor of one pass in eval mode, over `x` or the subject's own input."""
@@ -53,10 +56,21 @@ class Subject:
         return recorder.tensors
 
 
+class LayerSetup(Setup):
+    """A setup whose weights and input are a trained model's. `layer_setup` makes one."""
+
+    origin: str = ""
+    layer: int = 0
+    _subject: Callable[[], Subject] = PrivateAttr()
+
+
 def prepare(setup: Setup) -> Subject:
-    """Seeded weights and a standard normal input."""
+    """Seeded weights and a standard normal input, unless the setup brings its own."""
+    if isinstance(setup, LayerSetup):
+        return setup._subject()
     run = setup.run
     device, dtype = choose_device(run), getattr(torch, run.dtype)
     block = TransformerBlock.from_config(setup.block, seed=run.seed, device=device, dtype=dtype)
     x = Stream(run.seed, "input").normal((run.batch, run.tokens, setup.block.n_embed), dtype=dtype)
-    return Subject(block, x.to(device), create_causal_mask(run.tokens, device=device) if run.causal else None)
+    mask, more = create_causal_mask(run.tokens, device=device) if run.causal else None, Stream(run.seed, "sample")
+    return Subject(block, x.to(device), mask, lambda count: more.normal((count, *x.shape[1:])).to(device, dtype))

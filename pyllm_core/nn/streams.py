@@ -27,6 +27,9 @@ class Stream:
     def normal(self, shape: Sequence[int], std: float = 1.0, dtype: torch.dtype = torch.float32) -> Tensor:
         return self._draw(shape, std * sqrt(2), dtype, normal=True)
 
+    def integers(self, count: int, below: int) -> Tensor:
+        return torch.from_numpy((self._bits.random_raw(count) % np.uint64(below)).astype(np.int64))
+
     def keep(self, runs: int, shape: Sequence[int], p: float) -> Tensor:
         """Dropout masks of zeros and ones for the next `runs` runs, with p resolved to 1 in 65,536.
 

@@ -13,7 +13,7 @@ from pyllm_core.spec.json_file import MAX_BYTES
 from pyllm_core.spec.presets import PRESETS
 from pyllm_core.spec.refusal import N_, Refusal
 
-_NAME = r"\w[\w.-]{0,95}"
+_NAME = r"\w(?:[\w.-]{0,94}\w)?"
 _HUB_ID = re.compile(
     rf"(?:(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/)?({_NAME}/{_NAME})(?:/(?:tree|blob|resolve|raw)/main(?:/config\.json)?)?/?(?:\?.*)?",
     re.ASCII,
@@ -22,7 +22,7 @@ _HUB_ID = re.compile(
 
 def hub_id(text: str) -> str:
     """The id, from itself or from the address of the model's page."""
-    if not (found := _HUB_ID.fullmatch(text.strip())) or ".." in found[1] or "--" in found[1]:
+    if not (found := _HUB_ID.fullmatch(text.strip())) or re.search(r"\.\.|--|\.git$", found[1]):
         raise Refusal(N_("A hub id has the form owner/name, such as openai-community/gpt2."))
     return found[1]
 
@@ -34,13 +34,18 @@ def hub_errors(name: str) -> Iterator[None]:
 
     try:
         yield
-    except (errors.HfHubHTTPError, errors.HFValidationError) as error:
-        status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else 400
+    except (httpx2.HTTPError, errors.OfflineModeIsEnabled, errors.LocalEntryNotFoundError) as error:
+        # The client words some of the hub's answers as a miss in its own cache.
+        answer = next((each for each in (error, error.__cause__) if isinstance(each, errors.HfHubHTTPError)), None)
+        if answer is None:
+            raise Refusal(
+                N_("The hub cannot be reached from this machine, so {name} was not fetched."), name=name
+            ) from None
         message = N_("The hub did not give {name} (status {status}). It may be misspelt, private, or behind a licence.")
-        raise Refusal(message, name=name, status=status) from None
-    except (httpx2.HTTPError, errors.OfflineModeIsEnabled, errors.LocalEntryNotFoundError, errors.DryRunError):
+        raise Refusal(message, name=name, status=answer.response.status_code) from None
+    except OSError as error:
         raise Refusal(
-            N_("The hub cannot be reached from this machine, so {name} was not fetched."), name=name
+            N_("{name} could not be stored: {reason}."), name=name, reason=error.strerror or str(error)
         ) from None
 
 
@@ -62,11 +67,11 @@ def from_hub(text: str, *, signed_in: bool = False) -> ModelConfig:
     return from_config_json(data)
 
 
-def from_path(path: Path) -> ModelConfig:
+def config_bytes(path: Path) -> bytes:
     path = path / "config.json" if path.is_dir() else path
     try:
         with path.open("rb") as file:
-            return from_config_json(file.read(MAX_BYTES + 1))
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise Refusal(N_("Cannot read {path}: {reason}."), path=path, reason=error.strerror) from None
 
@@ -77,7 +82,7 @@ def find_model(name: str | Path) -> ModelConfig:
         return PRESETS[name.strip().lower()].model
     path = Path(name).expanduser()
     if isinstance(name, Path) or os.path.exists(path) or ("://" not in name and name.endswith(".json")):  # noqa: PTH110
-        return from_path(path)
+        return from_config_json(config_bytes(path))
     if _HUB_ID.fullmatch(name.strip()):
         return from_hub(name, signed_in=True)
     near = get_close_matches(name[:60].lower(), PRESETS, 3) or PRESETS

@@ -54,9 +54,8 @@ def convergence(result: Convergence) -> Figure:
         charts.line(result.runs, result.distance, _("Measured"), _DROPOUT, mode="lines+markers"),
         charts.line(result.runs, result.noise, _("Noise alone: std / √n"), _GREY, "dash"),
     ]
-    log = {"type": "log", "tickvals": [m * 10.0**e for e in range(-12, 13) for m in (1, 2, 5)], "tickformat": ",.3~g"}
-    y = axis(_("RMS distance from the eval output"), **(log if result.distance.any() else {}))
-    return charts.figure(_("The mean of the first n runs"), traces, axis(_("Runs n"), **log), y)
+    y = axis(_("RMS distance from the eval output"), **(charts.LOG if result.distance.any() else {}))
+    return charts.figure(_("The mean of the first n runs"), traces, axis(_("Runs n"), **charts.LOG), y)
 
 
 def sweep(result: Sweep) -> Figure:

@@ -1,0 +1,154 @@
+"""A published model reading the visitor's text, in our own block."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from pyllm_core.experiments import reading
+from pyllm_core.spec import Cost, Setup, estimate
+from pyllm_ui import charts, controls, examples, frame, reader, session, subject, tables, token_strip
+from pyllm_ui.compute import compute
+from pyllm_ui.figures import pretrained as figures
+from pyllm_ui.formats import percent, visible
+from pyllm_ui.language import _
+from pyllm_ui.tables import Column
+
+frame.heading(_("What has a trained FFN learned?"))
+pick, write = st.columns([1, 3])
+with pick:
+    reader.model_control()
+    examples.show()
+with write:
+    controls.text("text", _("Your text, up to {limit:,} tokens", limit=reader.MAX_TOKENS))
+view, seen, inside = controls.views(), reader.read(), session.state().inside
+config, ids, trace = seen.model.config, seen.tokens.ids, seen.trace
+position = min(len(ids) - 1, len(ids) if inside.position is None else inside.position)
+layer = subject.chosen_layer(config)
+strongest = reading.strongest(trace, layer, position)
+neuron = strongest.ids[0] if inside.neuron is None else min(inside.neuron, config.block.hidden - 1)
+cost = reading.trace_cost(config, len(ids))
+
+
+def names(tokens: Sequence[int]) -> list[str]:
+    return [seen.vocabulary.label(token) for token in tokens]
+
+
+def choices(*keys: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        controls.select(
+            "position", {at: f"{at}  {visible(label)}" for at, label in enumerate(seen.tokens.labels)}, shown=position
+        )
+        if "layer" in keys:
+            controls.select("layer", range(config.layers), shown=layer)
+        if "neuron" in keys:
+            controls.number("neuron", placeholder=_("strongest: {neuron}", neuron=strongest.ids[0]))
+
+
+def prediction() -> None:
+    token_strip.show(seen.tokens.labels, position)
+    result = seen.ask(reading.predict, position)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        charts.show(figures.next_tokens(result.top, names(result.top.ids)), "next_token", 380)
+        choices()
+        behind = [depth for depth, token in enumerate(result.best.ids) if token != result.top.ids[0]]
+        st.markdown(
+            _(
+                "The winner has {chance}, and leads for good after {depth} of {layers} blocks. "
+                "Earlier guesses come from applying the final norm and head to the stream at that depth (the logit "
+                "lens).",
+                chance=percent(result.top.values[0]),
+                depth=max(behind, default=-1) + 1,
+                layers=config.layers,
+            )
+        )
+    with right:
+        charts.show(figures.forming(result, names(result.top.ids)), "forming", 380)
+        rows = list(
+            zip(
+                map(str, range(config.layers + 1)),
+                map(visible, names(result.best.ids)),
+                result.best.values.tolist(),
+                strict=True,
+            )
+        )
+        columns = [Column(_("Blocks passed")), Column(_("Best guess")), Column(_("Probability"), percent)]
+        tables.table("lens", _("The best guess at each depth"), columns, rows)
+
+
+def layers() -> None:
+    trained = compute((seen.key, "layers"), partial(reading.by_layer, trace), Cost(cost.memory, 0))
+    drawing = Cost(cost.memory, cost.flops + config.layers * estimate(Setup(block=config.block), 0).flops)
+    untrained = compute(
+        (seen.key, "untrained"), lambda: reading.by_layer(reading.trace_untrained(config, ids)), drawing
+    )
+    left, right = st.columns(2, gap="medium")
+    with left:
+        charts.show(figures.branches(trained, untrained), "branches", 460)
+        shares = [percent(float(np.median(each))) for each in (trained.firing, untrained.firing)]
+        st.markdown(
+            _(
+                "In a typical layer {trained} of the neurons fire, which means that their activation has a positive "
+                "input; at random init {untrained} do. The quiet ones still pass a little, so the second chart weighs "
+                "them all. Each point is the median over your tokens.",
+                trained=shares[0],
+                untrained=shares[1],
+            )
+        )
+    with right:
+        charts.show(figures.sparsity(_("Neurons that fire"), trained.firing, untrained.firing), "firing", 280)
+        charts.show(
+            figures.sparsity(_("Neurons that hold 90% of the squared activity"), trained.busy, untrained.busy),
+            "busy",
+            280,
+        )
+
+
+def neurons() -> None:
+    activity = trace.hidden[layer, :, neuron].astype(np.float32)
+    token_strip.show(seen.tokens.labels, position, activity)
+    choices("layer", "neuron")
+    up, down = compute((seen.key[:2], layer, neuron), partial(reading.promoted, seen.model, layer, neuron), Cost(0, 0))
+    grid = st.grid(2, min_column_width=320)
+    for key, figure in {
+        "strongest": figures.strongest(strongest, neuron),
+        "promoted": figures.promoted(_("Tokens that neuron {neuron} promotes", neuron=neuron), up, names(up.ids)),
+        "activity": figures.activity(activity, neuron),
+        "suppressed": figures.promoted(_("Tokens that it suppresses"), down, names(down.ids)),
+    }.items():
+        with grid.cell():
+            charts.show(figure, key)
+    st.markdown(
+        _(
+            "The text is shaded by neuron {neuron} of layer {layer}. "
+            "The token lists show its direct path to the output, for positive activity; "
+            "negative activity swaps them, and later layers may change the outcome.",
+            neuron=neuron,
+            layer=layer,
+        )
+    )
+
+
+def edit() -> None:
+    token_strip.show(seen.tokens.labels, position)
+    chart, side = st.columns([3, 2], gap="medium")
+    with side:
+        controls.segments("edit")
+        choices("layer", *["neuron"] * (inside.edit == "neuron"))
+        controls.slider("edit_scale", 0.5)
+    result = seen.ask(reading.edited, reading.Edit(inside.edit, layer, inside.edit_scale, neuron), position, cost=cost)
+    with chart:
+        charts.show(figures.effect(result, names(result.ids)), "edit", 460)
+    side.markdown(
+        _(
+            "The former favourite goes from {before} to {after}. The edit acts at every position, and for you alone.",
+            before=percent(result.before[0]),
+            after=percent(result.after[0]),
+        )
+    )
+
+
+{"prediction": prediction, "layers": layers, "neurons": neurons, "edit": edit}[view]()
+subject.open_links(_("Open layer {layer} on:", layer=layer), weights="pretrained", layer=layer)

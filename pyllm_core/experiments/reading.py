@@ -1,0 +1,203 @@
+"""What does a trained model make of a text? One traced pass answers for every layer, token and neuron."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pyllm_core.experiments.experiment import checkpoint, inference
+from pyllm_core.experiments.subject import Eval
+from pyllm_core.experiments.summaries import Array, array
+from pyllm_core.nn import TransformerBlock, create_causal_mask
+from pyllm_core.nn.init import EMBEDDING_STD
+from pyllm_core.nn.linear import linear
+from pyllm_core.nn.model import LanguageModel
+from pyllm_core.nn.streams import Stream
+from pyllm_core.spec import Cost, ModelConfig, Setup, block_flops, estimate
+
+TOP = 10
+Target = Literal["neuron", "ffn", "attention"]
+
+
+class Trace(NamedTuple):
+    """`stream` is (layers + 1, tokens, n_embed): each block's input, then the last one's output.
+
+    `hidden` is (layers, tokens, neurons) in float16, and `sizes` the RMS (layers, tokens) of the stream that enters
+    a block and of its two branches. `firing` is the share of neurons whose activation has a positive input.
+    """
+
+    stream: Array
+    hidden: np.ndarray
+    sizes: dict[str, Array]
+    firing: Array
+
+
+class _Tracer(Eval):
+    def __init__(self, config: ModelConfig, tokens: int) -> None:
+        self.layer, self.layers = 0, config.layers
+        self.stream = torch.empty(config.layers + 1, tokens, config.block.n_embed)
+        self.hidden = torch.empty(config.layers, tokens, config.block.hidden, dtype=torch.float16)
+        self.firing = torch.empty(config.layers, tokens)
+        self.sizes = {name: torch.empty(config.layers, tokens) for name in ("resid_pre", "attn_out", "mlp_out")}
+
+    def __call__(self, name: str, x: Tensor) -> Tensor:
+        if name in self.sizes:
+            self.sizes[name][self.layer] = x[0].norm(dim=-1) * x.size(-1) ** -0.5
+        if name == "resid_pre" and not self.layer:
+            self.stream[0] = x[0]
+        elif name == "mlp_pre":
+            self.firing[self.layer] = x[0].sign().clamp_(min=0).mean(-1)
+        elif name == "mlp_hidden":
+            self.hidden[self.layer].copy_(x[0]).clamp_(-65_504, 65_504)
+        elif name == "resid_post":
+            self.layer += 1
+            self.stream[self.layer] = x[0]
+            checkpoint(self.layer / self.layers)
+        return x
+
+    def result(self) -> Trace:
+        stream, hidden = self.stream.numpy(), self.hidden.numpy()
+        stream.flags.writeable = hidden.flags.writeable = False
+        return Trace(stream, hidden, {name: array(each) for name, each in self.sizes.items()}, array(self.firing))
+
+
+def trace_cost(config: ModelConfig, tokens: int) -> Cost:
+    block = config.block
+    one = estimate(Setup.of(**block.options(), batch=1, tokens=tokens))
+    kept = config.layers * tokens * (4 * block.n_embed + 2 * block.hidden)
+    # Reading a weight from memory takes about as long as using it on 16 tokens.
+    return Cost(one.memory + kept, config.layers * block_flops(block, max(tokens, 16)))
+
+
+def on_device(model: LanguageModel, values: Array | Sequence[int]) -> Tensor:
+    return torch.tensor(values, device=model.token_embedding.weight.device)
+
+
+@inference()
+def trace(model: LanguageModel, ids: Sequence[int]) -> Trace:
+    if not 0 < len(ids) <= (model.config.positions or len(ids)):
+        raise ValueError(f"the model cannot read {len(ids)} tokens")
+    tracer = _Tracer(model.config, len(ids))
+    model.run(model.embed(on_device(model, ids)[None]), slice(None), tracer)
+    return tracer.result()
+
+
+@inference()
+def trace_untrained(config: ModelConfig, ids: Sequence[int]) -> Trace:
+    """The same architecture at its random init, built one block at a time."""
+    tracer, d = _Tracer(config, len(ids)), config.block.n_embed
+    distinct, where = np.unique(ids, return_inverse=True)
+    x = Stream(0, "token_embedding").normal((len(distinct), d), EMBEDDING_STD)[where][None]
+    if config.positions:
+        x = x + Stream(0, "position_embedding").normal((len(ids), d), EMBEDDING_STD)
+    for layer in range(config.layers):
+        x = TransformerBlock.from_config(config.block, seed=layer)(x, create_causal_mask(len(ids)), probe=tracer)
+    return tracer.result()
+
+
+class Layers(NamedTuple):
+    """By layer, as medians over tokens, since the first token's values are often far larger than the rest.
+
+    `attention` and `ffn` are a branch's RMS over that of the stream entering the block. `busy` is the smallest share
+    of neurons that holds 90% of the squared activity.
+    """
+
+    attention: Array
+    ffn: Array
+    firing: Array
+    busy: Array
+
+
+def by_layer(seen: Trace) -> Layers:
+    def busy(hidden: np.ndarray) -> float:
+        energy = np.sort(np.square(hidden, dtype=np.float32)).cumsum(-1)
+        return float(np.median((energy > 0.1 * energy[:, -1:]).mean(-1)))
+
+    attention, ffn = (np.median(seen.sizes[name] / seen.sizes["resid_pre"], 1) for name in ("attn_out", "mlp_out"))
+    return Layers(
+        attention, ffn, np.median(seen.firing, 1), np.array([busy(hidden) for hidden in seen.hidden], np.float32)
+    )
+
+
+class Ranked(NamedTuple):
+    """Tokens or neurons with a value each, strongest first."""
+
+    ids: tuple[int, ...]
+    values: Array
+
+
+def _top(values: Tensor, by: Tensor | None = None) -> Ranked:
+    ids = (values if by is None else by).topk(min(TOP, len(values))).indices
+    return Ranked(tuple(ids.tolist()), array(values[ids]))
+
+
+class Prediction(NamedTuple):
+    """The likeliest next tokens, their probabilities (depth, token) if read off earlier, and each depth's own best."""
+
+    top: Ranked
+    by_depth: Array
+    best: Ranked
+
+
+@inference()
+def predict(model: LanguageModel, seen: Trace, position: int = -1) -> Prediction:
+    """The logit lens: the final norm and head applied to the stream at every depth."""
+    chances = model.unembed(on_device(model, seen.stream[:, position])).softmax(-1)
+    top, (values, ids) = _top(chances[-1]), chances.max(-1)
+    return Prediction(top, array(chances[:, list(top.ids)]), Ranked(tuple(ids.tolist()), array(values)))
+
+
+def strongest(seen: Trace, layer: int, position: int = -1) -> Ranked:
+    activity = torch.tensor(seen.hidden[layer, position]).float()
+    return _top(activity, by=activity.abs())
+
+
+@inference()
+def promoted(model: LanguageModel, layer: int, neuron: int) -> tuple[Ranked, Ranked]:
+    """The tokens whose logits a neuron's output raises most, and lowers most, if it went straight to the head."""
+    direction = model.get_parameter(f"blocks.{layer}.ffn.down.weight")[:, neuron]
+    if isinstance(model.final_norm, nn.LayerNorm):
+        direction = direction - direction.mean()
+    logits = linear((direction * getattr(model.final_norm, "weight", 1))[None], model.head)[0]
+    logits = logits - logits.mean()
+    return _top(logits), _top(logits, by=-logits)
+
+
+class Edit(NamedTuple):
+    """Multiply one neuron, or a layer's whole FFN or attention, by `scale` at every position."""
+
+    target: Target
+    layer: int
+    scale: float = 0.0
+    neuron: int = 0
+
+
+class _Editor(Eval):
+    def __init__(self, edit: Edit) -> None:
+        self.edit, self.name = edit, {"neuron": "mlp_hidden", "ffn": "mlp_out", "attention": "attn_out"}[edit.target]
+
+    def __call__(self, name: str, x: Tensor) -> Tensor:
+        if name == self.name:
+            x[..., self.edit.neuron if self.edit.target == "neuron" else slice(None)] *= self.edit.scale
+        return x
+
+
+class Effect(NamedTuple):
+    """The probabilities, before and after an edit, of the tokens that lead on either side."""
+
+    ids: tuple[int, ...]
+    before: Array
+    after: Array
+
+
+@inference()
+def edited(model: LanguageModel, seen: Trace, edit: Edit, position: int = -1) -> Effect:
+    """Only the layers from the edit on, and the tokens up to the position, are run again. No weight changes."""
+    x = on_device(model, seen.stream[edit.layer, : position + 1 or None])[None]
+    x = model.run(x, slice(edit.layer, edit.layer + 1), _Editor(edit))
+    x = model.run(x, slice(edit.layer + 1, None), Eval())
+    before, after = model.unembed(torch.stack((on_device(model, seen.stream[-1, position]), x[0, -1]))).softmax(-1)
+    ids = list(dict.fromkeys((*_top(before).ids[: TOP // 2], *_top(after).ids[: TOP // 2])))
+    return Effect(tuple(ids), array(before[ids]), array(after[ids]))

@@ -1,0 +1,116 @@
+"""The visitor's pretrained model at work on their text: choosing it, downloading it, and its one traced pass."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+import streamlit as st
+
+from pyllm_core.experiments import choose_device, reading
+from pyllm_core.experiments.experiment import monitor
+from pyllm_core.nn.model import LanguageModel
+from pyllm_core.pretrained import Tokens, Vocabulary, fetch, on_disk
+from pyllm_core.spec import Cost, Refusal
+from pyllm_ui import controls, models, session
+from pyllm_ui.compute import NotRun, compute, failure, waited
+from pyllm_ui.formats import byte_size
+from pyllm_ui.jobs import jobs
+from pyllm_ui.language import _
+from pyllm_ui.problems import worded
+from pyllm_ui.settings import DOWNLOAD_BYTES
+
+R = TypeVar("R")
+
+MAX_TOKENS = 512
+
+
+class Reading(NamedTuple):
+    key: tuple[Hashable, ...]
+    model: LanguageModel
+    vocabulary: Vocabulary
+    tokens: Tokens
+    trace: reading.Trace
+
+    def ask(self, question: Callable[..., R], *args: Any, cost: Cost | None = None) -> R:
+        """A function of the model and the trace, computed once for all visitors."""
+        work = partial(question, self.model, self.trace, *args)
+        return compute((self.key, question, *args), work, cost or Cost(0, 0))
+
+
+def _stop(message: str) -> NoReturn:
+    st.warning(message)
+    raise NotRun
+
+
+def model_control() -> None:
+    names = list(models.listed())
+    controls.select("model", {name: name.split("/")[-1] for name in names}, shown=models.named(session.value("model")))
+
+
+def _fetch(source: str) -> Path:
+    # The hub's client may report from threads of its own, which do not see the job's monitor.
+    report = monitor.get()
+    assert report is not None
+    return fetch(source, lambda done, size: report(done / size, size), models.admit)
+
+
+def _download(name: str) -> Path:
+    source, asked = models.listed()[name], st.session_state.get("_download") == name
+    if not asked:
+        size = byte_size(DOWNLOAD_BYTES[name]) if name in DOWNLOAD_BYTES else _("size shown as it starts")
+        if cause := st.session_state.pop("_download_failure", None):
+            st.error(cause)
+        st.info(
+            _(
+                "This model is not on the server yet. Download it once here or, for a room with no internet, run "
+                "`pyllm fetch {name}` beforehand.",
+                name=name,
+            )
+        )
+        ask = partial(st.session_state.update, _download=name)
+        st.button(
+            _("Download ({size})", size=size), key="download", type="primary", icon=":material/download:", on_click=ask
+        )
+        raise NotRun
+    try:
+        with jobs().join(("download", source), partial(_fetch, source), None) as job:
+            folder: Path = waited(
+                job,
+                lambda: _(
+                    "Downloading: {done} of {size}",
+                    done=byte_size(job.done * (job.progress or 0)),
+                    size=byte_size(job.progress or 0),
+                ),
+            )
+    except Refusal as refusal:
+        st.session_state.update(_download=None, _download_failure=worded(refusal))
+        return _download(name)
+    st.session_state["_download"] = None
+    return folder
+
+
+def read() -> Reading:
+    state = session.state()
+    if (name := models.named(state.inside.model)) is None:
+        _stop(_("The link's `model` is not one that this server offers (PYLLM_MODELS). Choose one above."))
+    device, text = choose_device(state.run.replace(dtype="float32")), state.inside.text
+    try:
+        model, vocabulary = models.load(on_disk(models.listed()[name]) or _download(name), device)
+    except (Refusal, MemoryError) as error:
+        _stop(failure(error))
+    tokens = vocabulary.split(text, min(MAX_TOKENS, model.config.positions or MAX_TOKENS))
+    if not text or not tokens.ids:
+        st.info(_("Type some text, and the model will read it."))
+        raise NotRun
+    if tokens.total > len(tokens.ids):
+        st.info(
+            _(
+                "The limit is {limit:,} tokens. Your text has {total:,}, so only its beginning is read.",
+                limit=len(tokens.ids),
+                total=tokens.total,
+            )
+        )
+    key = (name, device, tokens.ids)
+    trace = compute(key, partial(reading.trace, model, tokens.ids), reading.trace_cost(model.config, len(tokens.ids)))
+    return Reading(key, model, vocabulary, tokens, trace)

@@ -1,0 +1,63 @@
+"""Which block the live pages run: the visitor's own with random weights, or a layer of a trained model."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from pyllm_core.corpus import python_docs
+from pyllm_core.experiments.layers import layer_setup
+from pyllm_core.pretrained import Vocabulary
+from pyllm_core.spec import ModelConfig, Setup
+from pyllm_ui import controls, link, navigation, reader, session
+from pyllm_ui.language import _
+
+_SAMPLED_CHARACTERS = 60_000
+
+
+def chosen_layer(config: ModelConfig) -> int:
+    layer = session.state().inside.layer
+    return config.layers // 2 if layer is None else min(layer, config.layers - 1)
+
+
+def _sampled(vocabulary: Vocabulary) -> list[int]:
+    return vocabulary.ids(" ".join(python_docs()[:_SAMPLED_CHARACTERS].split()))
+
+
+def _pretrained(bar: Any) -> Setup:
+    with bar:
+        reader.model_control()
+    seen = reader.read()
+    more = partial(_sampled, seen.vocabulary)
+    return layer_setup(
+        seen.model, seen.trace, _layer(bar, seen.model.config), more, session.state().setup, repr(seen.key)
+    )
+
+
+def _layer(bar: Any, config: ModelConfig) -> int:
+    with bar:
+        controls.select("layer", range(config.layers), shown=chosen_layer(config))
+    return chosen_layer(config)
+
+
+def choose_trained() -> None:
+    """In place of the three main controls, which a trained model has settled."""
+    bar = st.container(key="main_controls", horizontal=True, wrap=False, vertical_alignment="bottom")
+    try:
+        session.visit().setup = _pretrained(bar)
+    finally:
+        bar.button(
+            _("Random weights"),
+            key="to_random",
+            icon=":material/casino:",
+            on_click=partial(session.update, weights="random"),
+        )
+
+
+def open_links(label: str, **changes: Any) -> None:
+    query = link.encode(session.state().replace(view=None, **changes))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(label, width="content")
+        for name, entry in navigation.PAGES.items():
+            if entry.takes_weights:
+                navigation.page_link(name, query)
