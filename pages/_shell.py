@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from pyllm_ui import controls, frame, language, navigation, panels, problems, session, subject
+from pyllm_ui import controls, frame, language, navigation, panels, problems, races, session, subject
 from pyllm_ui.compute import NotRun
 
 session.read_address()
@@ -20,6 +20,8 @@ with suppress(NotRun):
     if entry.block and not trained:
         panels.main_controls()
     problems.show()
+    if races.is_running() and navigation.current() != "train":
+        races.keep_alive()
     if trained:
         subject.choose_trained()
     if entry.live or not entry.block:

@@ -20,12 +20,6 @@ from pyllm_ui.palette import COLOURS, faded
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
-LOG: dict[str, Any] = {
-    "type": "log",
-    "tickvals": [m * 10.0**e for e in range(-12, 13) for m in (1, 2, 5)],
-    "tickformat": ",.3~g",
-}
-
 
 class _Finished(PlotlyFigure):  # type: ignore[misc]
     """Streamlit validates a dict again, which takes most of a chart's time, but takes a Figure's word."""
@@ -46,6 +40,17 @@ def packed(values: ArrayLike) -> dict[str, str]:
 
 def axis(title: str, **options: Any) -> dict[str, Any]:
     return {"title": {"text": title, "standoff": 14}, "automargin": True, "fixedrange": True, **options}
+
+
+def log_axis(title: str, values: np.ndarray) -> dict[str, Any]:
+    """Ticks at 1, 2 and 5 over a few powers of ten, and at the powers alone over many. Linear where that says more."""
+    powers = np.log10(values[np.isfinite(values) & (values > 0)])
+    if not powers.size or np.ptp(powers) < 0.7:
+        return axis(title, rangemode="tozero")
+    if np.ptp(powers) > 3:
+        return axis(title, type="log", dtick=int(np.ptp(powers) // 7 + 1))
+    ticks = [m * 10.0**e for e in range(int(powers.min()) - 1, int(powers.max()) + 2) for m in (1, 2, 5)]
+    return axis(title, type="log", tickvals=ticks, tickformat=",.3~g")
 
 
 def figure(

@@ -23,8 +23,8 @@ def main() -> None:
 def _refusals() -> Iterator[None]:
     try:
         yield
-    except Refusal as refusal:
-        raise SystemExit(" ".join(f"pyllm: {refusal}".splitlines())) from None
+    except (Refusal, MemoryError) as error:
+        raise SystemExit(" ".join(f"pyllm: {error}".splitlines())) from None
 
 
 @app.command()
@@ -65,6 +65,23 @@ def fetch(model: Annotated[str, typer.Argument(help="A hub id, or the short name
         print(pretrained.fetch(models.listed()[name] if name else model, show, pretrained.read_config))
     if name is None:
         typer.echo("Add it to PYLLM_MODELS to offer it to visitors.", err=True)
+
+
+@app.command()
+def train(
+    settings: Annotated[
+        list[str] | None,
+        typer.Argument(help="A ready race such as overfitting, and link keys such as variants=relu,swiglu steps=200."),
+    ] = None,
+    text: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A text file to train on.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the curves and the verdict as JSON.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the curves as CSV.")] = False,
+) -> None:
+    """Race small language models against each other."""
+    from pyllm_ui import train_command
+
+    with _refusals():
+        print(train_command.train(settings or [], text, "json" if as_json else "csv" if as_csv else "table"))
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -61,7 +61,7 @@ def compute(key: Hashable, work: Callable[[], R], cost: Cost, offer: Callable[[C
             st.warning(failure(error))
             limit = Cost(cost.memory // 2, cost.flops // 4)
     else:
-        st.warning(too_large(cost))
+        st.warning(too_large(cost) + (" " + _("The Parameters page still counts it exactly.") if offer else ""))
     if offer:
         offer(limit)
     raise NotRun
@@ -102,8 +102,7 @@ def too_large(cost: Cost) -> str:
     else:
         needs, allows, name = flops(cost.flops), flops(limit.flops), "PYLLM_JOB_FLOPS"
     return _(
-        "Too large to run here: this needs about {needs}, and the limit is {allows} ({name}). "
-        "The Parameters page still counts it exactly.",
+        "Too large to run here: this needs about {needs}, and the limit is {allows} ({name}).",
         needs=needs,
         allows=allows,
         name=name,

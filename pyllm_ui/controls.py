@@ -23,6 +23,7 @@ _STEPS = {
     "n_embed": 64, "hidden": 64, "multiple_of": 64, "shared_hidden": 64, "dense_hidden": 64, "head_size": 16,
     "expansion": 0.5, "init_scale": 0.5, "norm_eps": 1e-6, "rope_base": 10_000, "dropout": 0.05,
     "tokens": 8, "vocab": 1000, "positions": 512, "context": 1024,
+    "steps": 100, "lr": 0.001, "race_width": 16, "race_tokens": 8, "race_dropout": 0.05, "train_bytes": 1000,
 }  # fmt: skip
 
 _in_page = ContextVar("in_page", default=False)

@@ -8,6 +8,8 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
+from math import inf
 from threading import Lock
 from time import monotonic
 from typing import Any, Literal
@@ -20,6 +22,9 @@ from pyllm_ui.settings import Settings, settings
 
 LIGHT = Cost(memory=200 * 10**6, flops=10**11)
 """Up to about a fifth of a second on two cores."""
+
+LEASE = 90.0
+"""Seconds that a job outlives its holder's last sign of life. Browsers slow a hidden tab's timers to one a minute."""
 
 # A cache entry's key and Python objects, beyond the bytes of its data.
 _ENTRY_OVERHEAD = 4096
@@ -36,9 +41,11 @@ class QueueFull(Exception):
 class Job:
     """`progress` is whatever the work last reported beside the share that is `done`."""
 
+    key: Hashable
     lane: Lane
     future: Future[Any] = field(default_factory=Future)
-    waiters: int = 0
+    leases: dict[object, float] = field(default_factory=dict)
+    began: float | None = None
     done: float = 0.0
     progress: Any = None
 
@@ -69,62 +76,89 @@ class Jobs:
 
     @contextmanager
     def join(self, key: Hashable, work: Callable[[], Any], cost: Cost | None) -> Iterator[Job]:
-        """Wait on the job for `key`, starting it if need be. It stops when the last waiter leaves.
+        """Hold the job for as long as the block runs."""
+        holder = object()
+        job = self.hold(key, work, cost, holder, inf)
+        try:
+            yield job
+        finally:
+            self.release(job, holder)
+
+    def hold(
+        self, key: Hashable, work: Callable[[], Any], cost: Cost | None, holder: object, seconds: float = LEASE
+    ) -> Job:
+        """The job for `key`, started if need be. It stops when every holder has released it or failed to renew.
 
         Work without a cost is a download: it has a lane of its own, no time limit, and no place in the cache.
         """
         lane: Lane = "download" if cost is None else "light" if cost.within(LIGHT) else "heavy"
         with self._lock:
             job = self._active.get(key) or self._start(key, work, lane)
-            job.waiters += 1
-        try:
-            yield job
-        finally:
-            with self._lock:
-                job.waiters -= 1
-                if not job.waiters and self._active.get(key) is job:
-                    del self._active[key]
-                    job.future.cancel()
+            job.leases[holder] = monotonic() + seconds
+        return job
+
+    def renew(self, job: Job, holder: object) -> None:
+        with self._lock:
+            job.leases[holder] = monotonic() + LEASE
+
+    def release(self, job: Job, holder: object) -> None:
+        with self._lock:
+            job.leases.pop(holder, None)
+            self._drop_if_abandoned(job)
+
+    def cached(self, key: Hashable) -> Any:
+        with self._lock:
+            return self._results[key][0] if key in self._results else None
 
     def ahead_of(self, job: Job) -> int:
         with self._lock:
-            lane = [other for other in self._active.values() if other.lane == job.lane]
-        return sum(not other.future.done() for other in lane[: lane.index(job)])
+            return sum(
+                other.lane == job.lane for other in takewhile(lambda other: other is not job, self._active.values())
+            )
+
+    def _drop_if_abandoned(self, job: Job) -> None:
+        if max(job.leases.values(), default=0) < monotonic() and self._active.get(job.key) is job:
+            del self._active[job.key]
+            job.future.cancel()
 
     def _start(self, key: Hashable, work: Callable[[], Any], lane: Lane) -> Job:
-        job = Job(lane)
+        job = Job(key, lane)
         if key in self._results:
             job.future.set_result(self._results[key][0])
             return job
         room = self._limits.heavy_jobs + self._limits.queue_length
-        if (
-            lane == "heavy"
-            and sum(other.lane == lane and not other.future.done() for other in self._active.values()) >= room
-        ):
+        if lane == "heavy" and sum(other.lane == lane for other in self._active.values()) >= room:
             raise QueueFull
-        job.future = self._lanes[lane].submit(self._run, key, work, job)
+        job.future = self._lanes[lane].submit(self._run, work, job)
         self._active[key] = job
         return job
 
-    def _run(self, key: Hashable, work: Callable[[], Any], job: Job) -> Any:
-        deadline = monotonic() + self._limits.job_seconds
+    def _run(self, work: Callable[[], Any], job: Job) -> Any:
+        job.began = began = monotonic()
 
         def watch(done: float | None, progress: Any = None) -> None:
-            if not job.waiters:
-                raise CancelledError
-            if job.lane != "download" and monotonic() > deadline:
+            with self._lock:
+                self._drop_if_abandoned(job)
+                if self._active.get(job.key) is not job:
+                    raise CancelledError
+            if job.lane != "download" and monotonic() > began + self._limits.job_seconds:
                 raise TimeoutError
             job.done = job.done if done is None else done
             job.progress = job.progress if progress is None else progress
 
-        with self._lock:  # Held by `join` until the first waiter is counted.
-            monitor.set(watch)
-        result = work()
-        size = _bytes(result) + _ENTRY_OVERHEAD
-        with self._lock:
-            if job.lane != "download" and size <= self._results.maxsize:
-                self._results[key] = (result, size)
-        return result
+        monitor.set(watch)
+        try:
+            watch(0)
+            result = work()
+            size = _bytes(result) + _ENTRY_OVERHEAD
+            with self._lock:
+                if job.lane != "download" and size <= self._results.maxsize:
+                    self._results[job.key] = (result, size)
+            return result
+        finally:
+            with self._lock:
+                if self._active.get(job.key) is job:
+                    del self._active[job.key]
 
 
 @cache

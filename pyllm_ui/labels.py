@@ -85,6 +85,23 @@ OPTIONS = {
     "card": N_("Card's memory"),
     "weights": N_("Weights"),
     "model": N_("Model"),
+    "contender": N_("Contender"),
+    "vary": N_("What differs"),
+    **dict.fromkeys(("variants", "expansions", "rates"), N_("The contenders")),
+    "race_ffn": N_("FFN variant"),
+    "race_dropout": N_("Dropout rate p"),
+    "race_width": N_("Width n_embed"),
+    "race_layers": N_("Layers"),
+    "race_batch": N_("Batch"),
+    "race_tokens": N_("Context length"),
+    "race_dtype": N_("Number type"),
+    "steps": N_("Steps"),
+    "seeds": N_("Seeds"),
+    "lr": N_("Learning rate"),
+    "train_bytes": N_("Bytes to train on"),
+    "depth": N_("Blocks in the stack"),
+    "overlay": N_("Overlay"),
+    "normed": N_("Norms"),
     "text": N_("Text"),
     "layer": N_("Layer"),
     "position": N_("Token"),
@@ -170,6 +187,21 @@ VALUES: dict[str, Mapping[Any, str]] = {
         "views": N_("View tabs"),
         "options": N_("Controls beside the charts"),
     },
+}
+
+VALUES |= {
+    "variants": VALUES["ffn"],
+    "race_ffn": VALUES["ffn"],
+    "vary": {key: OPTIONS[key] for key in ("ffn", "expansion", "dropout", "norm_place")},
+    "overlay": {"off": N_("None")} | {key: OPTIONS[key] for key in ("residual", "normed", "norm_place", "init")},
+}
+
+RACES = {
+    "variants": N_("ReLU, GELU or SwiGLU"),
+    "activation": N_("No activation"),
+    "overfitting": N_("Overfitting"),
+    "expansion": N_("Narrow or wide FFN"),
+    "norms": N_("Pre-norm or post-norm"),
 }
 
 COMPONENTS = {

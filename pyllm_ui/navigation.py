@@ -97,6 +97,8 @@ PAGES = {
         live=False,
         block=False,
     ),
+    "train": Entry(N_("Train"), "sports_score", {}, core=False, live=False, block=False),
+    "depth": Entry(N_("Depth"), "layers", {}, core=False),
 }
 
 

@@ -1,5 +1,8 @@
 """One colour for each component on every page: Okabe and Ito's hues, at a lightness that suits both themes."""
 
+from collections.abc import Iterator
+from itertools import cycle
+
 COLOURS = {
     "attention": "#2f86c9",
     "ffn": "#e08e0b",
@@ -14,8 +17,6 @@ COLOURS = {
 SERIES = [COLOURS[name] for name in ("lm_head", "norms", "dropout", "position_embedding", "token_embedding", "stream")]
 """For designs side by side. It leaves out attention's and the FFN's colours."""
 
-DASHES = ["solid", "dash", "dot", "dashdot", "longdash", "longdashdot"]
-
 # Curves differ in dash as well as in colour.
 CURVES = {
     "relu": (COLOURS["attention"], "dash"),
@@ -26,6 +27,11 @@ CURVES = {
     "sigmoid": (COLOURS["dropout"], "6px,2px"),
     "identity": (COLOURS["stream"], "2px,6px"),
 }
+
+
+def series() -> Iterator[tuple[str, str]]:
+    """Colours and dashes that do not come round again together for a long while."""
+    return zip(cycle(SERIES), cycle(["solid", "dash", "dot", "dashdot", "longdash"]))
 
 
 def faded(colour: str, opacity: float) -> str:

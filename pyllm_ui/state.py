@@ -8,6 +8,7 @@ from pydantic import Field
 from pyllm_core.spec import PRESETS, ModelConfig, RunConfig, Setup
 from pyllm_core.spec.base import Config
 from pyllm_core.spec.config import MAX_HEADS, Site, Size
+from pyllm_core.spec.race import RaceConfig
 from pyllm_core.spec.repair import repair
 from pyllm_core.spec.sizing import Precision
 from pyllm_core.spec.variants import Activation
@@ -51,11 +52,18 @@ class InsideConfig(Config):
     weights: Literal["random", "pretrained", "trained"] = "random"
     model: str = Field("openai-community/gpt2", max_length=200)
     text: str = Field("The capital of France is Paris. The capital of Japan is", max_length=4000)
+    contender: int = Field(0, ge=0, le=10)
     layer: Index | None = None
     position: Index | None = None
     neuron: Index | None = None
     edit: Literal["neuron", "ffn", "attention"] = "neuron"
     edit_scale: float = Field(0.0, ge=-10, le=10)
+
+
+class DepthConfig(Config):
+    depth: int = Field(16, ge=1, le=48)
+    overlay: Literal["off", "residual", "normed", "norm_place", "init"] = "residual"
+    normed: bool = True
 
 
 class State(Config):
@@ -67,6 +75,8 @@ class State(Config):
     look: ViewConfig = ViewConfig()
     sizing: SizingConfig = SizingConfig()
     inside: InsideConfig = InsideConfig()
+    race: RaceConfig = RaceConfig()
+    deep: DepthConfig = DepthConfig()
     b: tuple[tuple[str, Any], ...] = (("ffn", "gelu"),)
 
     @property

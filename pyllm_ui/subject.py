@@ -5,11 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from pyllm_core.corpus import python_docs
+from pyllm_core.experiments import reading
 from pyllm_core.experiments.layers import layer_setup
 from pyllm_core.pretrained import Vocabulary
 from pyllm_core.spec import ModelConfig, Setup
-from pyllm_ui import controls, link, navigation, reader, session
+from pyllm_core.training.corpus import python_docs
+from pyllm_ui import controls, link, navigation, races, reader, session
+from pyllm_ui.compute import compute
 from pyllm_ui.language import _
 
 _SAMPLED_CHARACTERS = 60_000
@@ -34,6 +36,29 @@ def _pretrained(bar: Any) -> Setup:
     )
 
 
+def _trained(bar: Any) -> Setup:
+    request = races.wanted()
+    standings = races.required(request).standings
+    chosen = min(session.state().inside.contender, len(standings) - 1)
+    with bar:
+        controls.select(
+            "contender",
+            {index: races.name_of(request.config, name) for index, name in enumerate(standings)},
+            shown=chosen,
+        )
+    standing, text = list(standings.values())[chosen], races.text_of(request).encode()
+    model, key = standing.trained(request.device), repr((races.key_of(request), chosen))
+    # Its real input is the end of the text, which is held out.
+    seen = compute(
+        key,
+        partial(reading.trace, model, list(text[-request.config.tokens :])),
+        reading.trace_cost(model.config, request.config.tokens),
+    )
+    return layer_setup(
+        model, seen, _layer(bar, model.config), lambda: list(text[:_SAMPLED_CHARACTERS]), session.state().setup, key
+    )
+
+
 def _layer(bar: Any, config: ModelConfig) -> int:
     with bar:
         controls.select("layer", range(config.layers), shown=chosen_layer(config))
@@ -44,7 +69,7 @@ def choose_trained() -> None:
     """In place of the three main controls, which a trained model has settled."""
     bar = st.container(key="main_controls", horizontal=True, wrap=False, vertical_alignment="bottom")
     try:
-        session.visit().setup = _pretrained(bar)
+        session.visit().setup = (_trained if session.value("weights") == "trained" else _pretrained)(bar)
     finally:
         bar.button(
             _("Random weights"),

@@ -4,7 +4,7 @@ import torch
 import transformers
 from tokenizers import ByteLevelBPETokenizer
 
-from pyllm_core.corpus import python_docs
+from pyllm_core.training.corpus import python_docs
 from tests.core.test_references import scramble
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4, "vocab_size": 400}

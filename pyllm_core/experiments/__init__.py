@@ -5,6 +5,7 @@ from pyllm_core.experiments.affine_fit import linearity
 from pyllm_core.experiments.comparison import contrast, variant_profiles
 from pyllm_core.experiments.curves import curve, evaluate, gate_map, lowest_point
 from pyllm_core.experiments.dead_units import sparsity
+from pyllm_core.experiments.depth import through_depth
 from pyllm_core.experiments.devices import available_devices, choose_device
 from pyllm_core.experiments.dropout import convergence, dropout_variance, rate_sweep
 from pyllm_core.experiments.mixing import attention_maps, perturb
@@ -36,5 +37,6 @@ __all__ = [
     "routing",
     "site_check",
     "sparsity",
+    "through_depth",
     "variant_profiles",
 ]

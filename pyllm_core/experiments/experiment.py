@@ -21,9 +21,9 @@ monitor: ContextVar[Callable[..., None] | None] = ContextVar("monitor", default=
 """Called between steps with the share of the work done or None, and perhaps a result so far. It may raise to stop."""
 
 
-def checkpoint(done: float | None = None) -> None:
+def checkpoint(done: float | None = None, *so_far: object) -> None:
     if report := monitor.get():
-        report(done)
+        report(done, *so_far)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pyllm_core.experiments.experiment import checkpoint, inference
 from pyllm_core.experiments.subject import Eval
 from pyllm_core.experiments.summaries import Array, array
 from pyllm_core.nn import TransformerBlock, create_causal_mask
-from pyllm_core.nn.init import EMBEDDING_STD
+from pyllm_core.nn.init import NORMAL_STD
 from pyllm_core.nn.linear import linear
 from pyllm_core.nn.model import LanguageModel
 from pyllm_core.nn.streams import Stream
@@ -89,9 +89,9 @@ def trace_untrained(config: ModelConfig, ids: Sequence[int]) -> Trace:
     """The same architecture at its random init, built one block at a time."""
     tracer, d = _Tracer(config, len(ids)), config.block.n_embed
     distinct, where = np.unique(ids, return_inverse=True)
-    x = Stream(0, "token_embedding").normal((len(distinct), d), EMBEDDING_STD)[where][None]
+    x = Stream(0, "token_embedding").normal((len(distinct), d), NORMAL_STD)[where][None]
     if config.positions:
-        x = x + Stream(0, "position_embedding").normal((len(ids), d), EMBEDDING_STD)
+        x = x + Stream(0, "position_embedding").normal((len(ids), d), NORMAL_STD)
     for layer in range(config.layers):
         x = TransformerBlock.from_config(config.block, seed=layer)(x, create_causal_mask(len(ids)), probe=tracer)
     return tracer.result()

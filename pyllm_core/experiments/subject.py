@@ -64,13 +64,17 @@ class LayerSetup(Setup):
     _subject: Callable[[], Subject] = PrivateAttr()
 
 
+def seeded_input(setup: Setup) -> tuple[Tensor, Tensor | None]:
+    """A standard normal input, and its mask."""
+    run, device = setup.run, choose_device(setup.run)
+    x = Stream(run.seed, "input").normal((run.batch, run.tokens, setup.block.n_embed), dtype=getattr(torch, run.dtype))
+    return x.to(device), create_causal_mask(run.tokens, device=device) if run.causal else None
+
+
 def prepare(setup: Setup) -> Subject:
-    """Seeded weights and a standard normal input, unless the setup brings its own."""
+    """Seeded weights and input, unless the setup brings its own."""
     if isinstance(setup, LayerSetup):
         return setup._subject()
-    run = setup.run
-    device, dtype = choose_device(run), getattr(torch, run.dtype)
-    block = TransformerBlock.from_config(setup.block, seed=run.seed, device=device, dtype=dtype)
-    x = Stream(run.seed, "input").normal((run.batch, run.tokens, setup.block.n_embed), dtype=dtype)
-    mask, more = create_causal_mask(run.tokens, device=device) if run.causal else None, Stream(run.seed, "sample")
-    return Subject(block, x.to(device), mask, lambda count: more.normal((count, *x.shape[1:])).to(device, dtype))
+    (x, mask), more = seeded_input(setup), Stream(setup.run.seed, "sample")
+    block = TransformerBlock.from_config(setup.block, seed=setup.run.seed, device=x.device, dtype=x.dtype)
+    return Subject(block, x, mask, lambda count: more.normal((count, *x.shape[1:])).to(x))

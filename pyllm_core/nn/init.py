@@ -10,7 +10,7 @@ from pyllm_core.nn.linear import RoutedLinear
 from pyllm_core.nn.streams import Stream
 from pyllm_core.spec.config import InitConfig
 
-EMBEDDING_STD = 0.02
+NORMAL_STD = 0.02
 
 
 def _matrix(stream: Stream, like: Tensor, init: InitConfig) -> Tensor:
@@ -19,7 +19,7 @@ def _matrix(stream: Stream, like: Tensor, init: InitConfig) -> Tensor:
         "torch": (stream.uniform, sqrt(1 / fan_in)),
         "xavier": (stream.uniform, sqrt(6 / (fan_in + fan_out))),
         "kaiming": (stream.normal, sqrt(2 / fan_in)),
-        "normal": (stream.normal, 0.02),
+        "normal": (stream.normal, NORMAL_STD),
     }[init.scheme]
     return draw(like.shape, scale * init.scale, like.dtype)
 
@@ -29,7 +29,8 @@ def initialize(module: nn.Module, init: InitConfig, seed: int, device: Device) -
     for path, layer in module.named_modules():
         for name, like in list(layer.named_parameters(recurse=False)):
             if isinstance(layer, nn.Embedding):
-                value = Stream(seed, f"{path}.{name}").normal(like.shape, EMBEDDING_STD, like.dtype)
+                std = NORMAL_STD if init.scheme == "normal" else 2 / sqrt(layer.embedding_dim)
+                value = Stream(seed, f"{path}.{name}").normal(like.shape, std, like.dtype)
             elif name == "weight" and like.ndim > 1:
                 value = _matrix(Stream(seed, f"{path}.{name}"), like, init)
             elif isinstance(layer, nn.Linear | RoutedLinear) and init.scheme == "torch":

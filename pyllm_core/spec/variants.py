@@ -30,6 +30,13 @@ VARIANTS: dict[VariantName, Variant] = {
 }
 
 
+SHAZEER: dict[VariantName, tuple[float, float]] = {
+    "relu": (1.997, 1.677), "gelu": (1.983, 1.679), "silu": (1.994, 1.683), "glu": (1.982, 1.663),
+    "bilinear": (1.960, 1.648), "geglu": (1.942, 1.633), "swiglu": (1.944, 1.636), "reglu": (1.953, 1.645),
+}  # fmt: skip
+"""Held-out log-perplexity of T5-base after 65,536 and 524,288 steps: Shazeer, arXiv 2002.05202, Table 1."""
+
+
 class WidthSteps(NamedTuple):
     """LLaMA's rule: three matrices share the budget of a plain FFN's two, and the result is rounded up."""
 

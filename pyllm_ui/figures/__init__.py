@@ -1,5 +1,5 @@
 """One module for each page, turning results into charts."""
 
-from pyllm_ui.figures import activations, block, compare, dropout, parameters, pretrained, sizing
+from pyllm_ui.figures import activations, block, compare, depth, dropout, parameters, pretrained, sizing, train
 
-__all__ = ["activations", "block", "compare", "dropout", "parameters", "pretrained", "sizing"]
+__all__ = ["activations", "block", "compare", "depth", "dropout", "parameters", "pretrained", "sizing", "train"]

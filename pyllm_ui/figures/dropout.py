@@ -54,8 +54,8 @@ def convergence(result: Convergence) -> Figure:
         charts.line(result.runs, result.distance, _("Measured"), _DROPOUT, mode="lines+markers"),
         charts.line(result.runs, result.noise, _("Noise alone: std / √n"), _GREY, "dash"),
     ]
-    y = axis(_("RMS distance from the eval output"), **(charts.LOG if result.distance.any() else {}))
-    return charts.figure(_("The mean of the first n runs"), traces, axis(_("Runs n"), **charts.LOG), y)
+    y = charts.log_axis(_("RMS distance from the eval output"), result.distance)
+    return charts.figure(_("The mean of the first n runs"), traces, charts.log_axis(_("Runs n"), result.runs), y)
 
 
 def sweep(result: Sweep) -> Figure:

@@ -11,7 +11,7 @@ from pyllm_ui import charts
 from pyllm_ui.charts import Figure, axis, index_axis
 from pyllm_ui.formats import number, percent, visible
 from pyllm_ui.language import _
-from pyllm_ui.palette import COLOURS, DASHES, SERIES
+from pyllm_ui.palette import COLOURS, series
 
 _ATTENTION, _FFN, _GREY, _HEAD = (COLOURS[name] for name in ("attention", "ffn", "stream", "lm_head"))
 
@@ -44,7 +44,7 @@ def forming(prediction: Prediction, labels: Sequence[str]) -> Figure:
     depths = np.arange(len(prediction.by_depth))
     traces = [
         charts.line(depths, chances, _inert(label), colour, dash, mode="lines+markers")
-        for chances, label, colour, dash in zip(prediction.by_depth.T, labels[:4], SERIES, DASHES, strict=False)
+        for chances, label, (colour, dash) in zip(prediction.by_depth.T, labels[:4], series(), strict=False)
     ]
     y = axis(_("Probability"), tickformat=".0%", rangemode="tozero")
     return charts.figure(_("How the prediction forms"), traces, index_axis(_("Blocks passed"), len(depths)), y)
@@ -58,7 +58,7 @@ def branches(trained: Layers, untrained: Layers) -> Figure:
         charts.line(layers, untrained.attention, _("Attention at random init"), _ATTENTION, "dot", 2),
         charts.line(layers, untrained.ffn, _("FFN at random init"), _FFN, "dot", 2),
     ]
-    y = axis(_("Branch RMS / stream RMS"), **charts.LOG)
+    y = charts.log_axis(_("Branch RMS / stream RMS"), np.concatenate((*trained[:2], *untrained[:2])))
     return charts.figure(_("What each branch adds"), traces, index_axis(_("Layer"), len(layers)), y)
 
 

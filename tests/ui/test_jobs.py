@@ -73,3 +73,9 @@ def test_the_cache_keeps_the_latest_results_within_its_bytes():
         result(jobs, key, lambda: bytes(20_000))
     assert result(jobs, "too large to keep", lambda: bytes(200_000))
     assert [result(jobs, key, lambda: None) is not None for key in (9, 8, 7, 6, 5)] == [True] * 4 + [False]
+
+
+def test_a_job_stops_when_its_lease_runs_out():
+    job = Jobs(Settings()).hold("key", Work(), HEAVY, "visitor", seconds=0.05)
+    with pytest.raises(CancelledError):
+        job.future.result(10)

@@ -1,0 +1,8 @@
+"""Races between small language models made of our block."""
+
+from pyllm_core.spec.race import RACES, RaceConfig
+from pyllm_core.training.corpus import python_docs, read_text
+from pyllm_core.training.racing import Results, race
+from pyllm_core.training.verdict import verdict
+
+__all__ = ["RACES", "RaceConfig", "Results", "python_docs", "race", "read_text", "verdict"]

@@ -1,0 +1,64 @@
+"""Text to train on, and its split into training and held-out bytes."""
+
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from charset_normalizer import from_bytes
+from torch import Tensor
+
+from pyllm_core.spec import Refusal
+from pyllm_core.spec.race import HELD_OUT_TOKENS, RaceConfig
+from pyllm_core.spec.refusal import N_
+
+MIN_BYTES, MAX_BYTES = 10_000, 20_000_000
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp1252"]
+
+
+@cache
+def python_docs() -> str:
+    """The language reference that comes with Python, each paragraph once."""
+    from pydoc_data.topics import topics
+
+    return "\n\n".join(dict.fromkeys(part for topic in topics.values() for part in topic.split("\n\n")))
+
+
+def read_text(data: bytes) -> str:
+    """The same text whichever encoding and line ends its editor saved it with."""
+    if len(data) > MAX_BYTES:
+        raise Refusal(N_("The file is over the limit of {limit:,} bytes."), limit=MAX_BYTES)
+    found = from_bytes(data, cp_isolation=_ENCODINGS).best()
+    if found is None or "\0" in (text := str(found)):
+        raise Refusal(N_("The file is not plain text. Save it as a .txt file, for example in UTF-8."))
+    lines = unicodedata.normalize("NFC", text).strip("\ufeff\x1a").splitlines()
+    return "\n".join(map(str.rstrip, lines)).strip()
+
+
+class Split(NamedTuple):
+    """`held_out` is (windows, tokens + 1), from the text's last tenth. No window of it occurs in `train`."""
+
+    train: Tensor
+    held_out: Tensor
+
+
+def split(text: str, config: RaceConfig) -> Split:
+    data, size = text.encode(), config.tokens + 1
+    if len(data) < MIN_BYTES:
+        raise Refusal(
+            N_("The text is too short: it has {size:,} bytes, and needs at least {least:,}."),
+            size=len(data),
+            least=MIN_BYTES,
+        )
+    cut, wanted = len(data) * 9 // 10, HELD_OUT_TOKENS // config.tokens
+    train, starts = data[:cut][: config.train_bytes], range(cut, len(data) - size + 1, size)
+    windows = [data[start : start + size] for start in starts[:: max(1, len(starts) // (2 * wanted))]]
+    if not (unseen := [window for window in windows if window not in train]):
+        raise Refusal(N_("The text's last tenth only repeats what comes before it, so nothing can be held out."))
+    chosen = np.linspace(0, len(unseen) - 1, min(wanted, len(unseen))).round().astype(int)
+    return Split(_tensor(train), _tensor(b"".join(unseen[index] for index in chosen)).view(-1, size))
+
+
+def _tensor(data: bytes) -> Tensor:
+    return torch.frombuffer(bytearray(data), dtype=torch.uint8)

@@ -1,0 +1,42 @@
+"""Charts of a race."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pyllm_core.training.racing import Standing
+from pyllm_ui import charts
+from pyllm_ui.charts import Figure, axis
+from pyllm_ui.language import _
+from pyllm_ui.palette import faded, series
+
+
+def curves(title: str, y: str, standings: Mapping[str, Standing], curve: str, steps: int) -> Figure:
+    """The mean over seeds as a line, in a band from the lowest seed to the highest."""
+    traces, is_loss = [], curve in ("train", "held_out")
+    for (name, standing), (colour, dash) in zip(standings.items(), series(), strict=False):
+        # The loss before any training would squeeze all that follows into the bottom of the chart.
+        x, values = np.array(standing.steps[is_loss:]), standing.curves[curve][is_loss:]
+        sound = np.isfinite(values).all(1)
+        x, values = x[sound], values[sound]
+        band: charts.Trace = {
+            "fill": "toself",
+            "fillcolor": faded(colour, 0.2),
+            "showlegend": False,
+            "hoverinfo": "skip",
+        }
+        traces += [
+            charts.line([*x, *x[::-1]], [*values.min(1), *values.max(1)[::-1]], name, colour, width=0, **band),
+            charts.line(x, values.mean(1), name, colour, dash, mode="lines" if len(x) > 1 else "markers"),
+        ]
+    up = axis(y) if is_loss else axis(y, tickformat=".0%", range=[-0.03, 1.03])
+    figure = charts.figure(title, traces or [charts.line([], [], "", "gray")], axis(_("Step"), range=[0, steps]), up)
+    if not traces:
+        figure["layout"]["yaxis"]["showticklabels"] = False
+        note = {"text": _("No run yet"), "xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}
+        figure["layout"]["annotations"] = [note]
+    return figure
+
+
+def held_out(standings: Mapping[str, Standing], steps: int) -> Figure:
+    return curves(_("Held-out loss"), _("Nats a byte"), standings, "held_out", steps)

@@ -1,0 +1,202 @@
+"""A visitor's race as a job: started by a click, shared with whoever starts the same one, kept alive by a heartbeat."""
+
+from collections.abc import Callable, Hashable
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
+from functools import partial
+from hashlib import sha256
+from time import monotonic
+
+import streamlit as st
+
+from pyllm_core.experiments import choose_device
+from pyllm_core.spec import Cost, Refusal
+from pyllm_core.spec.config import Device
+from pyllm_core.training import RaceConfig, Results, python_docs, race, read_text
+from pyllm_core.training.corpus import split
+from pyllm_ui import labels, navigation, session
+from pyllm_ui.compute import NotRun, failure, too_large
+from pyllm_ui.jobs import LIGHT, Job, QueueFull, jobs
+from pyllm_ui.language import _
+from pyllm_ui.settings import settings
+from pyllm_ui.state import State
+
+Draw = Callable[[RaceConfig, Results | None], None]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Only those who have the very same text can ask for the same race, so a text's results stay private."""
+
+    config: RaceConfig
+    seed: int
+    device: Device
+    digest: str | None
+    text: str | None = field(compare=False)
+
+
+@dataclass(eq=False)
+class Ticket:
+    request: Request
+    job: Job = field(init=False)
+
+
+def own_text() -> str | None:
+    text: str | None = st.session_state.get("_corpus")
+    return text
+
+
+def text_of(request: Request) -> str:
+    return python_docs() if request.text is None else request.text
+
+
+def wanted(state: State | None = None) -> Request:
+    """The race that the visitor's settings describe, or that of the given state on the built-in text."""
+    state, text = state or session.state(), None if state else own_text()
+    digest = text and sha256(text.encode()).hexdigest()
+    return Request(state.race, state.run.seed, choose_device(state.run.replace(dtype="float32")), digest, text)
+
+
+def key_of(request: Request) -> Hashable:
+    return ("race", request.config, request.seed, request.device, request.digest)
+
+
+def _ticket() -> Ticket | None:
+    ticket: Ticket | None = st.session_state.get("_race")
+    return ticket
+
+
+def is_running() -> bool:
+    return (ticket := _ticket()) is not None and not ticket.job.future.done()
+
+
+def _cancel() -> None:
+    if ticket := st.session_state.pop("_race", None):
+        jobs().release(ticket.job, ticket)
+
+
+def _start(request: Request) -> None:
+    cost, ticket = request.config.cost(), Ticket(request)
+    if not cost.within(settings().job_limit):
+        st.session_state["_race_failure"] = too_large(cost)
+        return
+    work = partial(race, request.config, request.text, request.seed, request.device)
+    try:
+        # Even a short race would hold up the lane of the light pages.
+        ticket.job = jobs().hold(key_of(request), work, Cost(cost.memory, max(cost.flops, 2 * LIGHT.flops)), ticket)
+    except QueueFull as error:
+        st.session_state["_race_failure"] = failure(error)
+        return
+    _cancel()
+    st.session_state["_race"] = ticket
+
+
+def _collect_failure() -> None:
+    if (ticket := _ticket()) and ticket.job.future.done():
+        try:
+            ticket.job.future.result()
+        except CancelledError:
+            st.session_state.update(
+                _race=None, _race_failure=_("The race was stopped, because nobody was watching it.")
+            )
+        except (MemoryError, TimeoutError, Refusal) as error:
+            st.session_state.update(_race=None, _race_failure=failure(error))
+
+
+def finished(request: Request) -> Results | None:
+    """The visitor's own result, or that of anyone who has run the same race lately."""
+    _collect_failure()
+    if (ticket := _ticket()) and ticket.request == request and ticket.job.future.done():
+        own: Results = ticket.job.future.result()
+        return own
+    shared: Results | None = jobs().cached(key_of(request))
+    return shared
+
+
+def buttons(request: Request) -> None:
+    _collect_failure()
+    ticket = _ticket()
+    busy = is_running() and ticket is not None and ticket.request == request
+    with st.container(horizontal=True):
+        st.button(
+            _("Start"),
+            key="start",
+            type="primary",
+            icon=":material/play_arrow:",
+            disabled=busy,
+            on_click=_start,
+            args=(request,),
+        )
+        if is_running():
+            st.button(_("Cancel"), key="cancel", icon=":material/stop:", on_click=_cancel)
+    if message := st.session_state.pop("_race_failure", None):
+        st.warning(message)
+
+
+def _beat() -> Ticket:
+    if (ticket := _ticket()) is None or ticket.job.future.done():
+        st.rerun()
+    jobs().renew(ticket.job, ticket)
+    return ticket
+
+
+def watch(draw: Draw | None = None) -> None:
+    """Progress, and whatever `draw` makes of the results so far, until the race ends."""
+    # A whole class redrawing every second would take the processor from the race that it is watching.
+    st.fragment(_redraw, run_every=min(10, 1 + len(_beat().job.leases) // 5))(draw)
+
+
+def _redraw(draw: Draw | None) -> None:
+    ticket = _beat()
+    job = ticket.job
+    if job.began is None:
+        label = _("Waiting. Jobs ahead of yours: {ahead}", ahead=jobs().ahead_of(job))
+    elif job.done < 0.1:
+        label = _("Running…")
+    else:
+        label = _("Training. About {seconds:,.0f} s left.", seconds=(monotonic() - job.began) * (1 / job.done - 1))
+    st.progress(job.done, label)
+    if draw:
+        draw(ticket.request.config, job.progress)
+
+
+@st.fragment(run_every=20)
+def keep_alive() -> None:
+    """On any other page."""
+    _beat()
+    navigation.page_link("train", label=_("Your race is running"))
+
+
+def required(request: Request) -> Results:
+    """The finished race, or else the means to run it."""
+    if results := finished(request):
+        return results
+    st.info(_("This needs trained models. Training starts only when you press Start, and takes a short while."))
+    buttons(request)
+    if is_running():
+        watch()
+    raise NotRun
+
+
+def name_of(config: RaceConfig, contender: str) -> str:
+    forms = {"expansion": f"{contender}×", "dropout": f"p = {contender}"}
+    return forms.get(config.vary) or _(labels.VALUES[config.vary][contender])
+
+
+def _take_text() -> None:
+    file = st.session_state["corpus_file"]
+    try:
+        text = file and read_text(file.getvalue())
+        if file:
+            split(text, session.state().race)
+    except Refusal as refusal:
+        st.session_state["_race_failure"] = failure(refusal)
+    else:
+        st.session_state["_corpus"] = text
+
+
+def text_control() -> None:
+    st.file_uploader(_("Your own text, in any language"), key="corpus_file", on_change=_take_text)
+    st.caption(_("It is kept for your visit alone, and does not travel in the link."))
+    if own_text():
+        st.button(_("Use the built-in text"), key="built_in", on_click=partial(st.session_state.update, _corpus=None))

@@ -1,0 +1,76 @@
+import csv
+import json
+import time
+
+import pytest
+
+from pyllm_ui.jobs import jobs
+from tests.ui.app import charts, checked, text, visit
+from tests.ui.test_cli import pyllm
+
+QUICK = "variants=relu,swiglu&race_width=16&race_layers=1&steps=20"
+
+
+def started(query):
+    return checked(visit("train", query).button(key="start").click().run())
+
+
+def ended(app):
+    if ticket := app.session_state["_race"]:
+        ticket.job.future.exception(120)
+    return app if app.warning else checked(app.run())
+
+
+def test_a_link_starts_nothing(monkeypatch):
+    monkeypatch.setattr(jobs(), "hold", None)
+    assert "133,440" in text(visit("train", "start=true&steps=499"))
+    assert visit("block", "weights=trained&steps=499").button(key="start")
+
+
+def test_a_finished_race_has_a_verdict_and_opens_on_the_live_pages():
+    app = ended(started(QUICK))
+    assert "nats a byte" in text(app)
+    assert len(charts(app)) == 4
+    for page in ("activations", "block", "dropout"):
+        assert "trained weights of layer 0" in text(visit(page, f"{QUICK}&weights=trained&contender=1"))
+
+
+def test_visitors_share_a_race_and_it_stops_with_the_last():
+    first, second = (started(f"{QUICK}&steps=50000") for _ in range(2))
+    job = first.session_state["_race"].job
+    assert second.session_state["_race"].job is job
+    checked(first.button(key="cancel").click().run())
+    time.sleep(0.5)
+    assert not job.future.done()
+    assert "Your race is running" in [
+        each.proto.label for each in checked(second.switch_page("depth.py").run()).get("page_link")
+    ]
+    checked(second.switch_page("train.py").run().button(key="cancel").click().run())
+    assert type(job.future.exception(10)).__name__ == "CancelledError"
+
+
+def test_divergence_and_limits_are_messages():
+    assert "diverged at step" in ended(started(f"{QUICK}&lr=10")).warning[0].value
+    assert "PYLLM_JOB_FLOPS" in started("steps=100000").warning[0].value
+    assert "at least one" in ended(started("variants=none")).warning[0].value
+
+
+def test_a_visitors_text_stays_theirs():
+    app = visit("train", f"{QUICK}&seed=8")
+    app.session_state["_corpus"] = "".join(f"secret {n * n} " for n in range(2000))
+    assert "your text" in text(ended(checked(app.run().button(key="start").click().run())))
+    assert "nats a byte" not in text(visit("train", f"{QUICK}&seed=8"))
+
+
+def test_the_command_prints_a_table_csv_or_json():
+    words = QUICK.split("&")
+    assert "nats a byte" in pyllm("train", *words).stdout
+    rows = list(csv.DictReader(pyllm("train", *words, "--csv").stdout.splitlines()))
+    curves = json.loads(pyllm("train", *words, "--json").stdout)["curves"]
+    assert (len(rows), float(rows[-1]["held_out"])) == (2 * 3 * 21, curves[-1]["held_out"])
+    assert pyllm("train", "seeds=1").stderr == "pyllm: seeds takes 3 to 10.\n"
+
+
+@pytest.mark.parametrize(("ready", "shown"), [(0, "e-1"), (1, "e+0"), (2, "Post-norm")])
+def test_ready_stacks(ready, shown):
+    assert shown in text(checked(visit("depth").button(key=f"ready_{ready}").click().run()))
