@@ -15,11 +15,13 @@ frame.menu()
 entry = navigation.PAGES[navigation.current()]
 trained = entry.takes_weights and session.value("weights") != "random"
 session.visit().setup = session.state().setup
-panels.sidebar(block=entry.block and not trained)
+if navigation.current() != "lesson":
+    panels.sidebar(block=entry.block and not trained)
 with suppress(NotRun):
     if entry.block and not trained:
         panels.main_controls()
     problems.show()
+    navigation.back_to_lesson()
     if races.is_running() and navigation.current() != "train":
         races.keep_alive()
     if trained:

@@ -53,4 +53,6 @@ with suppress(NotRun):
         charts.show(figures.dropout.spread(variance), "spread", HEIGHT)
     panels.provenance()
 
+st.markdown(_("New to this? The lesson takes you through the block one guess at a time."))
+navigation.page_link("lesson", label=_("Start the lesson"))
 gallery.show()

@@ -119,16 +119,15 @@ outcome = None if races.is_running() else races.finished(request)
 if races.is_running():
     races.watch(progress)
 else:
-    for gap in verdict(outcome.standings) if outcome else ():
-        names = {side: races.name_of(request.config, getattr(gap, side)) for side in ("leader", "other")}
-        st.markdown("**{}**".format(_(gap.sentence, **gap._asdict() | names).rstrip("。.")))
+    if outcome and (gaps := verdict(outcome.standings)):
+        st.success("  \n".join(races.sentence(request.config, gap) for gap in gaps), icon=":material/sports_score:")
     progress(request.config, outcome)
 ours, theirs = st.columns([3, 2], gap="large")
 with ours:
     final_table(request.config, outcome)
     st.caption(
         _(
-            "Byte-level models on {size:,} bytes of {source}, with its last tenth held out. Seeds are paired: "
+            "Byte-level models, trained on {size:,} bytes of {source} and tested on its last tenth. Seeds are paired: "
             "each sees the same batches in every contender, and ± is the 95% interval of their differences.",
             size=min(len(races.text_of(request).encode()) * 9 // 10, request.config.train_bytes or MAX_BYTES),
             source=_("your text") if request.text else _("Python's documentation"),

@@ -18,6 +18,7 @@ _RELEASES = {side + key: [f"{side}hidden"] for side in ("", B) for key in ("expa
     "text": ["position"],
     "model": ["position", "layer", "neuron"],
     "layer": ["neuron"],
+    "step": ["guess"],
 }
 _STEPS = {
     "n_embed": 64, "hidden": 64, "multiple_of": 64, "shared_hidden": 64, "dense_hidden": 64, "head_size": 16,

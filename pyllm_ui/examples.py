@@ -9,6 +9,7 @@ from pyllm_ui import models, session
 from pyllm_ui.language import N_, _
 from pyllm_ui.state import InsideConfig
 
+YEAR = {"view": "neurons", "text": "The bridge was planned in 1995 and opened in", "layer": 11, "neuron": 734}
 EXAMPLES: dict[str, dict[str, Any]] = {
     N_("Tokyo appears only in the last few blocks"): {"view": "prediction"},
     N_("One neuron closes the bracket"): {
@@ -17,12 +18,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "layer": 10,
         "neuron": 888,
     },
-    N_("A neuron that calls for a year"): {
-        "view": "neurons",
-        "text": "The bridge was planned in 1995 and opened in",
-        "layer": 11,
-        "neuron": 734,
-    },
+    N_("A neuron that calls for a year"): YEAR,
 }
 
 

@@ -9,7 +9,11 @@ from pyllm_ui.state import ViewName
 
 ASSETS = Path(__file__).with_name("assets")
 _STYLE = (ASSETS / "style.css").read_text(encoding="utf-8")
-_LARGE_TYPE = "html { font-size: 22px !important; } .stApp [data-testid=stMainBlockContainer] { max-width: none; }"
+_LARGE_TYPE = """
+html { font-size: 22px !important; }
+.stApp [data-testid=stMainBlockContainer] { max-width: none; }
+:is(.st-key-top, .st-key-further) a > :has([data-testid=stIconMaterial]) { display: none; }
+"""
 _ICON = (ASSETS / "icon.svg").read_text(encoding="utf-8")
 
 

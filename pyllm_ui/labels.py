@@ -101,6 +101,8 @@ OPTIONS = {
     "train_bytes": N_("Bytes to train on"),
     "depth": N_("Blocks in the stack"),
     "overlay": N_("Overlay"),
+    "step": N_("Question"),
+    "guess": N_("Guess"),
     "normed": N_("Norms"),
     "text": N_("Text"),
     "layer": N_("Layer"),

@@ -70,6 +70,14 @@ PAGES = {
         },
         takes_weights=True,
     ),
+    "lesson": Entry(
+        N_("Lesson"),
+        "school",
+        {"steps": N_("Predict, then see"), "claims": N_("Claims to check")},
+        core=False,
+        live=False,
+        block=False,
+    ),
     "sizing": Entry(
         N_("Sizing"),
         "straighten",
@@ -135,6 +143,15 @@ def page_link(name: str, query: dict[str, str] | None = None, label: str | None 
         icon=f":material/{PAGES[name].icon}:",
         query_params=query,
     )
+
+
+def back_to_lesson() -> None:
+    if (step := session.state().lesson.step) and current() != "lesson":
+        page_link(
+            "lesson",
+            session.visit().query | {"view": "claims" if step == "claims" else "steps"},
+            _("Back to the lesson"),
+        )
 
 
 def go(name: str) -> None:

@@ -14,6 +14,7 @@ from pyllm_core.spec import Cost, Refusal
 from pyllm_core.spec.config import Device
 from pyllm_core.training import RaceConfig, Results, python_docs, race, read_text
 from pyllm_core.training.corpus import split
+from pyllm_core.training.verdict import Gap
 from pyllm_ui import labels, navigation, session
 from pyllm_ui.compute import NotRun, failure, too_large
 from pyllm_ui.jobs import LIGHT, Job, QueueFull, jobs
@@ -181,6 +182,12 @@ def required(request: Request) -> Results:
 def name_of(config: RaceConfig, contender: str) -> str:
     forms = {"expansion": f"{contender}×", "dropout": f"p = {contender}"}
     return forms.get(config.vary) or _(labels.VALUES[config.vary][contender])
+
+
+def sentence(config: RaceConfig, gap: Gap) -> str:
+    return _(
+        gap.sentence, **gap._replace(leader=name_of(config, gap.leader), other=name_of(config, gap.other))._asdict()
+    )
 
 
 def _take_text() -> None:

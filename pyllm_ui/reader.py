@@ -19,6 +19,7 @@ from pyllm_ui.jobs import jobs
 from pyllm_ui.language import _
 from pyllm_ui.problems import worded
 from pyllm_ui.settings import DOWNLOAD_BYTES
+from pyllm_ui.state import State
 
 R = TypeVar("R")
 
@@ -90,10 +91,10 @@ def _download(name: str) -> Path:
     return folder
 
 
-def read() -> Reading:
-    state = session.state()
+def read(state: State | None = None) -> Reading:
+    state = state or session.state()
     if (name := models.named(state.inside.model)) is None:
-        _stop(_("The link's `model` is not one that this server offers (PYLLM_MODELS). Choose one above."))
+        _stop(_("The link's `model` is not one that this server offers (PYLLM_MODELS)."))
     device, text = choose_device(state.run.replace(dtype="float32")), state.inside.text
     try:
         model, vocabulary = models.load(on_disk(models.listed()[name]) or _download(name), device)

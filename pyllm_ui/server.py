@@ -32,7 +32,14 @@ def _bound_kernel_caches() -> None:
 
 def _warm_up() -> None:
     """Do before the first visit whatever only the first visitor would wait for."""
-    for module in ("pyllm_ui.frame", "pyllm_ui.subject", "pyllm_ui.figures", "plotly.io", "plotly.tools", "pandas"):
+    for module in (
+        "pyllm_ui.frame",
+        "pyllm_ui.subject",
+        "pyllm_ui.lesson.steps",
+        "plotly.io",
+        "plotly.tools",
+        "pandas",
+    ):
         import_module(module)
     for key in KEYS:
         link.allowed(key)

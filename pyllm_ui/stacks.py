@@ -16,10 +16,12 @@ _OVERLAYS = {
     "norm_place": labels.VALUES["norm_place"],
     "init": labels.VALUES["init"],
 }
+VANISHING = {"ffn": "relu", "ffn_bias": False, "normed": False, "overlay": "residual"}
+PLACEMENT = {"ffn": "relu", "init": "xavier", "overlay": "norm_place"}
 READY: dict[str, dict[str, Any]] = {
-    N_("Vanishing"): {"ffn": "relu", "ffn_bias": False, "normed": False, "overlay": "residual"},
+    N_("Vanishing"): VANISHING,
     N_("Exploding"): {"ffn": "relu", "normed": False, "overlay": "init"},
-    N_("Pre-norm or post-norm"): {"ffn": "relu", "init": "xavier", "overlay": "norm_place"},
+    N_("Pre-norm or post-norm"): PLACEMENT,
 }
 
 

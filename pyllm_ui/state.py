@@ -22,6 +22,11 @@ ViewName = Literal[
     "stages", "branches", "attention", "perturb", "time",
     "spread", "variance", "convergence", "sweep", "theory",
     "experts", "totals", "flops", "memory", "sizes", "signals", "variants", "prediction", "layers", "edit",
+    "steps", "claims",
+]  # fmt: skip
+StepName = Literal[
+    "larger", "expansion", "model", "heads", "width", "linear", "negative", "dead", "gate", "branches", "mixing",
+    "norms", "dropout", "place", "context", "memory", "kv", "residual", "placement", "race", "neuron", "claims",
 ]  # fmt: skip
 
 
@@ -66,6 +71,13 @@ class DepthConfig(Config):
     normed: bool = True
 
 
+class LessonConfig(Config):
+    """On other pages, `step` is the place to go back to."""
+
+    step: StepName | None = None
+    guess: Annotated[int, Field(ge=0, le=9)] | None = None
+
+
 class State(Config):
     """`b` is the Compare page's second design, as its differences from the first, or from its own "preset"."""
 
@@ -77,6 +89,7 @@ class State(Config):
     inside: InsideConfig = InsideConfig()
     race: RaceConfig = RaceConfig()
     deep: DepthConfig = DepthConfig()
+    lesson: LessonConfig = LessonConfig()
     b: tuple[tuple[str, Any], ...] = (("ffn", "gelu"),)
 
     @property

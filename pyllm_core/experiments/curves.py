@@ -1,4 +1,4 @@
-"""What do the activation functions look like, and what does a gate do?"""
+"""What do the activation functions and norms look like, and what does a gate do?"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,6 +8,7 @@ import torch
 
 from pyllm_core.experiments.summaries import Array, array
 from pyllm_core.nn import ACTIVATIONS
+from pyllm_core.nn.norms import NORMS
 from pyllm_core.spec.variants import Activation
 
 
@@ -38,6 +39,11 @@ def lowest_point(activation: Activation) -> tuple[float, float] | None:
     fine = curve(activation, steps_per_unit=2000)
     at = int(fine.value.argmin())
     return (float(fine.x[at]), float(fine.value[at])) if at > 0 else None
+
+
+def normalised(values: Sequence[float]) -> dict[str, Array]:
+    """One token's features after each kind of norm."""
+    return {kind: array(norm(len(values))(torch.tensor(values, dtype=torch.float32))) for kind, norm in NORMS.items()}
 
 
 class GateMap(NamedTuple):

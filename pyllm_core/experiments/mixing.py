@@ -6,7 +6,7 @@ import torch
 
 from pyllm_core.experiments.experiment import experiment
 from pyllm_core.experiments.subject import Eval, prepare
-from pyllm_core.experiments.summaries import MAP_ROWS, Array, array
+from pyllm_core.experiments.summaries import MAP_ROWS, Array, array, stats
 from pyllm_core.nn.streams import Stream
 from pyllm_core.spec import Setup, estimate
 
@@ -66,3 +66,17 @@ def perturb(setup: Setup, token: int) -> Perturbation:
     ffn = reach(*(subject.block.ffn(each, probe=Eval()) for each in (x, other)))
     block = reach(*(subject.block(each, subject.mask, probe=Eval()) for each in (x, other)))
     return Perturbation(start, ffn, block)
+
+
+class Reordering(NamedTuple):
+    """The RMS distance of attention's output on the reversed tokens from its usual output, and from that reversed."""
+
+    from_same: float
+    from_reordered: float
+
+
+@experiment(lambda setup: estimate(setup, 2))
+def reordering(setup: Setup) -> Reordering:
+    subject = prepare(setup)
+    usual, turned = (subject.trace(x)["attn_out"] for x in (subject.x, subject.x.flip(1)))
+    return Reordering(stats(turned - usual).rms, stats(turned - usual.flip(1)).rms)

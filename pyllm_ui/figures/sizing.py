@@ -83,15 +83,5 @@ def memory(uses: Mapping[str, list[Term]], card: float) -> Figure:
         for name, (label, colour) in labels.TERMS.items()
         if any(name in each for each in sizes)
     ]
-    note = {
-        "x": card,
-        "y": 1,
-        "yref": "paper",
-        "yanchor": "top",
-        "xanchor": "right",
-        "showarrow": False,
-        "text": f"{card:,g} GiB",
-    }
-    return charts.stacked_bars(
-        _("Memory against the card"), "GiB", list(uses), *series, shapes=_marked(card), annotations=[note]
-    )
+    title = _("Memory; the dashed line is {card:,g} GiB", card=card)
+    return charts.stacked_bars(title, "GiB", list(uses), *series, shapes=_marked(card))

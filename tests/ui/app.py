@@ -26,5 +26,5 @@ def charts(app):
 
 
 def text(app):
-    kinds = ("title", "markdown", "caption", "html", "info", "warning")
+    kinds = ("title", "markdown", "caption", "html", "info", "warning", "success", "header")
     return "\n".join(element.proto.body for kind in kinds for element in app.get(kind))

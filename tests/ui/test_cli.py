@@ -10,7 +10,7 @@ from tests.ui.hub import hub
 
 
 def pyllm(*arguments, flags=(), **env):
-    command = [sys.executable, *flags, "-c", "from pyllm_ui.cli import app; app()", *map(str, arguments)]
+    command = [sys.executable, *flags, "-m", "pyllm_ui", *map(str, arguments)]
     return subprocess.run(command, cwd=ROOT, env=os.environ | env, capture_output=True, text=True)
 
 

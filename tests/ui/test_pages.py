@@ -11,8 +11,15 @@ from pyllm_ui.language import catalogue
 from pyllm_ui.navigation import PAGES
 from tests.ui.app import charts, checked, text, visit
 
-VIEWS = [(page, view) for page, entry in PAGES.items() for view in entry.views or ["auto"]]
+VIEWS = [(page, view) for page, entry in PAGES.items() if page != "lesson" for view in entry.views or ["auto"]]
 LIVE = ["home", "activations", "block", "dropout"]
+
+
+def untranslated(app):
+    widgets = [each.label for kind in ("button", "selectbox", "number_input", "toggle") for each in app.get(kind)]
+    shown = re.sub(r"<style>.*?</style>|<[^>]*>", " ", text(app), flags=re.DOTALL) + str([charts(app), widgets])
+    assert re.search("[一-鿿]", shown)
+    return [source for source in catalogue("zh") if " " in source.strip() and source in shown]
 
 
 @pytest.mark.parametrize(("page", "view"), VIEWS)
@@ -28,10 +35,7 @@ def test_every_view_draws_valid_charts_with_titled_axes(page, view):
 
 @pytest.mark.parametrize(("page", "view"), VIEWS)
 def test_every_view_is_wholly_in_chinese(page, view):
-    app = visit(page, f"view={view}&lang=zh")
-    shown = re.sub(r"<style>.*?</style>|<[^>]*>", " ", text(app), flags=re.DOTALL) + str(charts(app))
-    assert re.search("[一-鿿]", shown)
-    assert [source for source in catalogue("zh") if " " in source.strip() and source in shown] == []
+    assert untranslated(visit(page, f"view={view}&lang=zh")) == []
 
 
 @pytest.mark.parametrize(

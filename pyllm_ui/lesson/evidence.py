@@ -1,0 +1,239 @@
+"""The experiment behind each step. It picks the right choice itself, from what it measures."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyllm_core import experiments as ex
+from pyllm_core.experiments import reading
+from pyllm_core.experiments.curves import normalised
+from pyllm_core.spec import (
+    SITES,
+    VARIANTS,
+    block_parts,
+    by_component,
+    ffn_share,
+    forward_flops,
+    gated_budget,
+    inference_memory,
+    kv_cache,
+    model_parts,
+    summed,
+    total,
+    training_memory,
+)
+from pyllm_core.training import verdict
+from pyllm_ui import charts, figures, labels, races, reader, stacks
+from pyllm_ui.charts import Figure
+from pyllm_ui.compute import run
+from pyllm_ui.figures.sizing import GIB
+from pyllm_ui.formats import number
+from pyllm_ui.language import _
+from pyllm_ui.palette import COLOURS
+from pyllm_ui.state import State
+
+
+class Finding(NamedTuple):
+    """The index of the right choice, the chart, and the values that the explanation quotes."""
+
+    answer: int
+    figure: Figure
+    values: dict[str, Any]
+
+
+def _nearest(value: float, choices: Sequence[float]) -> int:
+    return min(range(len(choices)), key=lambda index: abs(choices[index] - value))
+
+
+def larger(state: State) -> Finding:
+    parts = block_parts(state.stack.block)
+    counts = by_component(parts)
+    ratio = counts["ffn"] / counts["attention"]
+    figure = figures.parameters.pie(parts, _("Where the parameters are"))
+    return Finding(_nearest(ratio, (0.5, 1, 2)), figure, {"ffn": counts["ffn"], "attention": counts["attention"]})
+
+
+def expansion(state: State) -> Finding:
+    block = state.stack.block
+    after, before = ffn_share(block), ffn_share(block.replace(expansion=4))
+    figure = figures.parameters.share_by_expansion(block, state.stack.traits)
+    return Finding(_nearest(after, (2 / 3, 0.8, 0.95)), figure, {"before": before, "after": after})
+
+
+def whole_model(state: State) -> Finding:
+    parts = model_parts(state.stack)
+    shares = {name: count / total(parts) for name, count in by_component(parts).items()}
+    figure = figures.parameters.pie(parts, _("Where the parameters are"), tensors=False)
+    return Finding(
+        _nearest(shares["ffn"], (0.45, 2 / 3, 0.85)),
+        figure,
+        {"ffn": shares["ffn"], "embedding": shares["token_embedding"]},
+    )
+
+
+def heads(state: State) -> Finding:
+    blocks = {count: block_parts(state.stack.block.replace(heads=count)) for count in (4, 8, 16)}
+    rows = {_("{heads} heads", heads=count): by_component(parts) for count, parts in blocks.items()}
+    growth = total(blocks[8]) / total(blocks[4])
+    figure = figures.sizing.components(_("Parameters by component"), rows)
+    return Finding(_nearest(growth, (1, 1.3, 2)), figure, {"count": total(blocks[8])})
+
+
+def width(state: State) -> Finding:
+    block = state.stack.block
+    budget = gated_budget(block.n_embed, block.ffn)
+    values = {"width": budget.width, "weights": budget.gated, "narrow": gated_budget(128, block.ffn).overshoot}
+    return Finding(_nearest(budget.width, (1536, 2048, 3072)), figures.parameters.overshoot_by_width(block), values)
+
+
+def linear(state: State) -> Finding:
+    plain, bent = (run(ex.linearity, 0.0, setup=state.setup.replace(ffn=ffn)) for ffn in ("linear", "gelu"))
+    return Finding(
+        _nearest(plain.unexplained, (0, 0.2, 0.5)),
+        figures.activations.linearity(plain),
+        {"linear": plain.unexplained, "gelu": bent.unexplained},
+    )
+
+
+def below_zero(_state: State) -> Finding:
+    lows = {name: float(ex.curve(name, 2000).value.min()) for name in ("relu", "gelu", "silu")}
+    return Finding(sum(low < 0 for low in lows.values()), figures.activations.curves(["silu", "gelu", "relu"]), lows)
+
+
+def dead(state: State) -> Finding:
+    result = run(ex.sparsity, 0.0, setup=state.setup)
+    at, low = result.chosen, result.bias.tolist().index(-2)
+    values = {"zeros": result.zeros[at], "dead": result.dead[at], "later": result.dead[low]}
+    return Finding(_nearest(result.dead[at], (0, 0.1, 0.5)), figures.activations.sparsity(result), values)
+
+
+def gate(state: State) -> Finding:
+    name = VARIANTS[state.stack.block.ffn.variant].activation
+    factors = ex.curve(name, 2000).value
+    values = {"low": factors.min(), "high": factors.max()}
+    return Finding(int(factors.max() > 1) + int(factors.min() < 0), figures.activations.gate_slices(name), values)
+
+
+def branches(state: State) -> Finding:
+    result = run(ex.branches, setup=state.setup)
+    return Finding(
+        _nearest(result.block.cosine, (0, 0.5, 1)), figures.block.added(result), {"cosine": result.block.cosine}
+    )
+
+
+def mixing(state: State) -> Finding:
+    result = run(ex.perturb, state.look.token, setup=state.setup)
+    values = {"ffn": result.ffn.changed, "block": result.block.changed, "earlier": result.block.earlier}
+    return Finding(_nearest(result.block.changed, (1, 22, 32)), figures.block.reach(result, True), values)
+
+
+def norms(_state: State) -> Finding:
+    outputs = normalised([1, 2, 3, 4])
+    traces = [
+        charts.bars([1, 2, 3, 4], values, labels.VALUES["norm"][kind], colour)
+        for (kind, values), colour in zip(outputs.items(), (COLOURS["norms"], COLOURS["stream"]), strict=True)
+    ]
+    figure = charts.figure(_("Both norms of [1, 2, 3, 4]"), traces, charts.index_axis(_("Input"), 4), _("Output"))
+    centred = [kind for kind, values in outputs.items() if abs(values.mean()) < 1e-6]
+    values = {kind: ", ".join(f"{value:.3f}" for value in each) for kind, each in outputs.items()}
+    return Finding([["layernorm"], ["rmsnorm"], list(outputs)].index(centred), figure, values)
+
+
+def dropout(state: State) -> Finding:
+    result, runs = run(ex.site_check, "ffn_branch", setup=state.setup), run(ex.dropout_variance, setup=state.setup)
+    values = {"mean": result.measured.mean, "variance": result.measured.variance, "eval": runs.eval}
+    return Finding(_nearest(result.measured.mean, (0.9, 1, 1.1)), figures.dropout.site(result), values)
+
+
+def place(state: State) -> Finding:
+    off = {f"drop_{site}": False for site in SITES}
+    noise = {
+        site: run(ex.dropout_variance, setup=state.setup.replace(**off | {f"drop_{site}": True})).train
+        for site in SITES
+    }
+    names, sizes = [_(labels.SITES[site]) for site in noise], list(noise.values())
+    figure = charts.labelled_bars(
+        _("Dropout at one site only"),
+        _("Mean variance"),
+        names,
+        sizes,
+        list(map(number, sizes)),
+        [COLOURS["dropout"]] * len(sizes),
+    )
+    twice, ratio = (
+        run(ex.site_check, "ffn_branch", setup=state.setup.replace(drop_ffn_output=True)),
+        max(sizes) / min(sizes),
+    )
+    return Finding(int(ratio > 1.1), figure, {"ratio": ratio, "zeroed": twice.measured.zeroed})
+
+
+def context(state: State) -> Finding:
+    short, long = (forward_flops(state.stack, tokens) for tokens in (1024, state.sizing.context))
+    shares = {
+        name: {term.name: term.value / summed(terms) for term in terms}["scores"]
+        for name, terms in (("short", short), ("long", long))
+    }
+    answer = ["ffn", "attention", "scores"].index(max(long, key=lambda term: term.value).name)
+    return Finding(answer, figures.sizing.flops_by_context(state.stack, state.sizing.context), shares)
+
+
+def memory(state: State) -> Finding:
+    serving, training = (
+        inference_memory(state.stack, state.sizing.context),
+        training_memory(state.stack, state.sizing.context),
+    )
+    values = {"serving": summed(serving) / GIB, "training": summed(training) / GIB, "state": summed(training[:3]) / GIB}
+    figure = figures.sizing.memory({_("Inference"): serving, _("Training"): training}, state.sizing.card)
+    return Finding(int(values["training"] > state.sizing.card), figure, values)
+
+
+def kv_heads(state: State) -> Finding:
+    models = {count: state.stack.replace(kv_heads=count) for count in (32, 8)}
+    before, after = (summed(kv_cache(model, state.sizing.context)) / GIB for model in models.values())
+    counts = [total(model_parts(model)) for model in models.values()]
+    uses = {
+        _("{heads} KV heads", heads=count): inference_memory(model, state.sizing.context)
+        for count, model in models.items()
+    }
+    values = {"before": before, "after": after, "saved": 1 - counts[1] / counts[0]}
+    return Finding(_nearest(after / before, (1, 0.5, 0.25)), figures.sizing.memory(uses, state.sizing.card), values)
+
+
+def residual(state: State) -> Finding:
+    kept, cut = (results := stacks.overlaid(state)).values()
+    values = {"kept": kept.stream[-1], "cut": cut.stream[-1], "gradient": cut.gradient[0]}
+    return Finding(_nearest(np.log10(cut.stream[-1]), (0, -1, -10)), figures.depth.stream(results), values)
+
+
+def placement(state: State) -> Finding:
+    pre, post = (results := stacks.overlaid(state)).values()
+    values = {"rms": pre.stream[-1], "pre": pre.gradient[-1], "post": post.gradient[-1]}
+    return Finding(int(post.gradient[-1] > pre.gradient[-1]), figures.depth.gradient(results), values)
+
+
+def race(state: State) -> Finding:
+    standings = races.required(races.wanted(state)).standings
+    (gap,) = verdict(standings)
+    named = {races.name_of(state.race, name): each for name, each in standings.items()}
+    answer = ["gelu", "swiglu"].index(gap.leader) if gap.gap > gap.margin else 2
+    return Finding(
+        answer, figures.train.held_out(named, state.race.steps), {"verdict": races.sentence(state.race, gap)}
+    )
+
+
+def neuron(state: State) -> Finding:
+    seen, inside = reader.read(state), state.inside
+    layer, unit = (
+        min(inside.layer or 0, seen.model.config.layers - 1),
+        min(inside.neuron or 0, seen.model.config.block.hidden - 1),
+    )
+    up, _down = reading.promoted(seen.model, layer, unit)
+    words = [seen.vocabulary.label(token) for token in up.ids]
+    years = sum(word.strip().isdigit() for word in words)
+    figure = figures.pretrained.promoted(_("Tokens that neuron {neuron} promotes", neuron=unit), up, words)
+    return Finding(
+        int(years > len(words) / 2),
+        figure,
+        {"years": years, "count": len(words), "activity": float(seen.trace.hidden[layer, -1, unit])},
+    )
