@@ -1,12 +1,11 @@
 """Dropout variance from the library, beside a plain PyTorch loop and beside its own matrix products alone."""
 
-import timeit
 from collections.abc import Callable
 from functools import partial
-from statistics import median
 
 import torch
 
+from benchmarks.timing import milliseconds
 from pyllm_core.experiments import dropout_variance, prepare
 from pyllm_core.spec import Setup
 from pyllm_core.spec.script import standalone_script
@@ -26,10 +25,6 @@ def products(setup: Setup) -> Callable[[], object]:
     assert ffn.gate is not None
     x, gate = torch.randn(rows, setup.block.n_embed), ffn.gate
     return lambda: [(gate(x), ffn.down(ffn.up(x)))[0].shape for _ in range(5)]
-
-
-def milliseconds(function: Callable[[], object]) -> float:
-    return 1000 * median(timeit.repeat(function, number=1, repeat=8)[1:])
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from benchmarks.servers import serve
+from pyllm_ui.navigation import PAGES
 from tests.browser.actions import PHONE, at, field, settled, share, shows
 from tests.conftest import require
 from tests.ui.test_pages import VIEWS
@@ -31,7 +32,7 @@ def test_on_a_phone_nothing_scrolls_sideways_and_the_controls_stay_in_reach(app,
         chart = page.locator(".js-plotly-plot").last
         chart.scroll_into_view_if_needed()
         assert chart.bounding_box()["width"] > 300, view
-        for key in ("n_embed", "heads", "ffn"):
+        for key in ("n_embed", "heads", "ffn") if PAGES[view.split("/")[0]].block else ():
             expect(field(page, key)).to_be_in_viewport(ratio=1)
 
 
@@ -47,6 +48,11 @@ def test_axe_finds_nothing_and_no_request_leaves_the_origin(app, tab, theme):
 
     for view in every_view(page, app):
         scan(view, "[data-testid=stMainBlockContainer]")
+    for place in ("step=gate", "step=gate&guess=0", "step=gate&guess=2", "view=claims"):
+        page.goto(f"{app}/lesson?{place}")
+        expect(page.locator(".st-key-choices, .st-key-chart_gate, .stMarkdownBadge").first).to_be_visible()
+        page.wait_for_timeout(500)
+        scan(place, "[data-testid=stMainBlockContainer]")
     expect(share(page).locator(".qr")).to_be_visible()
     page.wait_for_timeout(500)
     scan("share", "[role=dialog]")

@@ -3,9 +3,12 @@ import pytest
 import torch
 
 from pyllm_core import experiments as ex
-from pyllm_core.experiments import devices
+from pyllm_core.experiments import devices, reading
+from pyllm_core.pretrained import load_model
 from pyllm_core.spec import PRESETS, SITES, VARIANTS, RunConfig, Setup
+from pyllm_core.training import race
 from tests.core.test_experiments import ALL
+from tests.core.test_training import QUICK
 
 GPUS = [
     pytest.param(name, marks=pytest.mark.skipif(name not in ex.available_devices(), reason=f"no {name} device"))
@@ -55,3 +58,26 @@ def test_gpu_experiments_match_the_cpu(device, function):
 @pytest.mark.parametrize("device", GPUS)
 def test_gpu_timing_names_its_device(device):
     assert ex.forward_time(Setup.of(device=device)).device == device
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_gpu_experts_and_depth_match_the_cpu(device):
+    setup = Setup.of(n_embed=64, experts=4, shared_hidden=32, window=8, qk_norm="head")
+    gpu, cpu = (numbers(ex.through_depth(setup.replace(device=name), 4)) for name in (device, "cpu"))
+    assert gpu == pytest.approx(cpu, rel=1e-3)
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_gpu_reading_matches_the_cpu(device, tiny_model):
+    def read(model):
+        seen = reading.trace(model, [5, 7, 9, 11])
+        return numbers((reading.predict(model, seen), reading.edited(model, seen, reading.Edit("ffn", 1))))
+
+    assert read(load_model(tiny_model, device)) == pytest.approx(read(load_model(tiny_model)), abs=1e-4)
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_gpu_race_matches_the_cpu(device):
+    config = QUICK.replace(race_dtype="float32", race_dropout=0.1)
+    gpu, cpu = (race(config, device=name).standings["swiglu"].curves["held_out"] for name in (device, "cpu"))
+    assert gpu == pytest.approx(cpu, abs=1e-2)

@@ -20,7 +20,7 @@ def test_the_image(tab, tmp_path):
             shows(tab(f"{container.url}/block?v=1&preset=gpt2&lang=zh"), "2 × 32 × 3,072")
             refusal = fetch_now(container.url, "block", "v=1&preset=llama-7b")
             assert "500.0 MB (PYLLM_JOB_MEMORY)" in refusal.complaints[0]
-            assert container.run("id", "-u") == "10001"
+            assert container.run("id", "-u") == container.run("stat", "-c", "%u", "/models") == "10001"
             assert container.run("python3", "-c", "import os; print(os.statvfs('/').f_flag & os.ST_RDONLY)") == "1"
             assert container.run("python3", "-c", "import torch; print(torch.version.cuda)") == "None"
             container.run(*container.health_check)

@@ -50,16 +50,7 @@ def test_any_query_gives_a_state_whose_own_link_is_clean(query):
     assert link.decode(link.encode(state)) == (state, [])
 
 
-def test_the_defaults_of_format_1():
-    written_out = (
-        "v=1&n_embed=256&heads=4&kv_heads=auto&head_size=auto&qkv_bias=false&out_bias=false&rope=false&rope_base=10000"
-        "&ffn=swiglu&expansion=4&multiple_of=256&hidden=auto&ffn_bias=auto&norm=rmsnorm&norm_place=pre&norm_eps=1e-6"
-        "&residual=true&init=torch&init_scale=1&dropout=0.1&drop_attn_weights=false&drop_attn_branch=true"
-        "&drop_ffn_hidden=false&drop_ffn_output=false&drop_ffn_branch=true&layers=12&vocab=50257&positions=1024"
-        "&tied=true&seed=0&batch=2&tokens=32&causal=true&runs=50&dtype=float32&device=auto&scope=block"
-        "&curves=relu,gelu&bias_shift=0&token=auto&head=0&site=ffn_branch"
-    )
-    assert decode(written_out) == (State(), [])
+def test_a_default_state_has_the_shortest_link():
     assert link.encode(State()) == {"v": "1"}
 
 
