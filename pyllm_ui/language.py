@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from threading import local
 
 import streamlit as st
 from babel.messages.pofile import read_po
@@ -11,6 +12,9 @@ from pyllm_ui.state import Language
 
 LANGUAGES: dict[Language, str] = {"en": "English", "zh": "中文"}
 LOCALES = Path(__file__).with_name("locales")
+# A script's thread serves one visitor, and is far quicker to ask than the session. Callbacks and fragments, which
+# run without the shell, find it empty.
+_this_run = local()
 
 
 @cache
@@ -24,11 +28,11 @@ def catalogue(language: Language) -> dict[str, str]:
 def choose(wanted: Language | None) -> None:
     """Use the link's language, or else the browser's."""
     browser = (st.context.locale or "").lower().split("-")[0]
-    st.session_state["_language"] = wanted or (browser if browser in LANGUAGES else "en")
+    _this_run.language = st.session_state["_language"] = wanted or (browser if browser in LANGUAGES else "en")
 
 
 def current() -> Language:
-    language: Language = st.session_state.get("_language", "en")
+    language: Language = getattr(_this_run, "language", None) or st.session_state.get("_language", "en")
     return language
 
 

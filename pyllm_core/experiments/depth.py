@@ -50,8 +50,11 @@ def loss_of(setup: Setup, x: Tensor, normed: bool = True) -> Tensor:
 
 
 def _norm(*tensors: Tensor) -> Tensor:
-    """In float64, since squares leave float32's range long before the values do."""
-    return torch.stack([each.detach().cpu().double().square().sum() for each in tensors]).sum().sqrt()
+    rows = torch.cat([widen(each.detach()).norm(dim=-1).flatten() for each in tensors]).cpu()
+    if not 1e-12 < rows.max() < 1e15:
+        # Squares leave float32's range long before the values do.
+        rows = torch.stack([torch.linalg.vector_norm(each.detach().cpu(), dtype=torch.float64) for each in tensors])
+    return rows.double().square().sum().sqrt()
 
 
 def _cost(setup: Setup, layers: int, _normed: bool = True) -> Cost:
