@@ -14,10 +14,9 @@ frame.styles()
 frame.menu()
 entry = navigation.PAGES[navigation.current()]
 trained = entry.takes_weights and session.value("weights") != "random"
-session.visit().setup = session.state().setup
 if navigation.current() != "lesson":
     panels.sidebar(block=entry.block and not trained)
-with suppress(NotRun):
+with suppress(NotRun), session.own_setup_afterwards():
     if entry.block and not trained:
         panels.main_controls()
     problems.show()

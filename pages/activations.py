@@ -170,8 +170,8 @@ def experts() -> None:
         )
         st.markdown(
             _(
-                "Your FFN is a single one. With 8 experts and 2 for each token, its router would share the work like "
-                "this."
+                "This FFN has no experts. The chart shows how a new, random router would share the work among 8 of "
+                "them, 2 for each token."
             )
         )
         controls.shortcut(_("Make it a mixture of experts"), "mixture", experts=8, top_k=2)

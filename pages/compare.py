@@ -70,7 +70,7 @@ def signals() -> None:
             *(f"RMS · {title}" for title in (_("FFN hidden"), _("Attention"), _("FFN output"), _("Output"))),
         ]
         rows = [*zip(names, *result.profiles, strict=True), (_("Variance in train mode"), noise_a, noise_b)]
-        side_by_side("signals", _("On the same input"), rows)
+        side_by_side("signals", _("On the same input") if result.gap else _("Statistics"), rows)
     with right:
         charts.show(figures.compare.overlaid(_("The block's output"), result.output), "outputs")
         if result.gap:

@@ -10,15 +10,17 @@ from pyllm_ui import charts, controls, frame, panels, session, stacks, tables
 from pyllm_ui.figures import depth as figures
 from pyllm_ui.formats import number
 from pyllm_ui.language import _
-from pyllm_ui.state import DepthConfig
+from pyllm_ui.state import DEFAULTS
 from pyllm_ui.tables import Column
+
+SWITCHES = ("init", "init_scale", "norm_place", "residual", "normed")
 
 state = session.state()
 frame.heading(_("What keeps a deep stack trainable?"))
 if session.shows("options"):
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for index, (title, changes) in enumerate(stacks.READY.items()):
-            load = partial(session.load_preset, None, **DepthConfig().options() | changes)
+            load = partial(session.update, **{key: DEFAULTS[key] for key in SWITCHES} | changes)
             st.button(_(title), key=f"ready_{index}", icon=":material/lightbulb:", on_click=load)
 with st.container(horizontal=True, vertical_alignment="bottom", key="depth_controls"):
     controls.slider("depth")
@@ -47,19 +49,20 @@ with table:
     tables.table(
         "depth", _("At the two ends"), [Column(_("Stack")), *(Column(title, number) for title in titles)], rows
     )
-finals, gradients = ([row[column] for row in rows] for column in (1, 3))
+name, rms, _first, gradient, _ratio = max(rows, key=lambda row: np.nan_to_num(abs(np.log(row[1] or np.nan))))
 side.markdown(
     _(
-        "After {depth} blocks the RMS is {rms}, and the last block's gradient {gradient}. "
+        "{name}: after {depth} blocks the RMS is {rms}, and the last block's gradient {gradient}. "
         "A stack is easy to train when neither runs away as it deepens: move the slider and see which lines do.",
+        name=name,
         depth=state.deep.depth,
-        rms=" / ".join(map(number, finals)),
-        gradient=" / ".join(map(number, gradients)),
+        rms=number(rms),
+        gradient=number(gradient),
     )
 )
 if not all(np.isfinite(values).all() and values.all() for each in results.values() for values in each):
     side.markdown(
-        _("Where a line is missing, its values are zero or beyond the range of {dtype}.", dtype=state.run.dtype)
+        _("A missing line or a dash means values of zero, or beyond the range of {dtype}.", dtype=state.run.dtype)
     )
 st.caption(_("Each block has weights of its own, and dropout is off. The loss is cross-entropy against random labels."))
 panels.provenance()

@@ -74,12 +74,15 @@ def variance() -> None:
     st.markdown(
         _(
             "The variance is {first} at the first token and {last} at the last one shown. "
-            "Dropout's noise grows with the values it drops, and under a causal mask "
-            "early tokens average over fewer others, so their attention output is larger.",
+            "Dropout's noise grows with the values it drops.",
             first=number(result.by_token[0]),
             last=number(result.by_token[-1]),
         )
     )
+    if state.run.causal and not session.visit().setup.trained:
+        st.markdown(
+            _("Under a causal mask early tokens average over fewer others, so their attention output is larger.")
+        )
 
 
 def convergence() -> None:

@@ -56,7 +56,7 @@ def prediction() -> None:
         behind = [depth for depth, token in enumerate(result.best.ids) if token != result.top.ids[0]]
         st.markdown(
             _(
-                "The winner has {chance}, and leads for good after {depth} of {layers} blocks. "
+                "The winner has {chance}. It takes the lead for good at block {depth} of {layers}. "
                 "Earlier guesses come from applying the final norm and head to the stream at that depth (the logit "
                 "lens).",
                 chance=percent(result.top.values[0]),
@@ -64,6 +64,13 @@ def prediction() -> None:
                 layers=config.layers,
             )
         )
+        if any("\\x" in name for name in names(result.top.ids)):
+            st.caption(
+                _(
+                    "A code such as `\\xe5` is one byte of a character that this model spells in several tokens. "
+                    "Qwen has whole Chinese words."
+                )
+            )
     with right:
         charts.show(figures.forming(result, names(result.top.ids)), "forming", 380)
         rows = list(

@@ -130,7 +130,7 @@ frame.heading(_("How big is the model?"))
 if session.shows("options"):
     choose, bring = st.columns([1, 2], vertical_alignment="top")
     with choose:
-        gallery.preset_control(twin=True, label_visibility="collapsed")
+        gallery.preset_control(_("Choose a published model"), twin=True, label_visibility="collapsed")
     with bring:
         importer.show()
 view = {"totals": totals, "flops": work, "memory": memory}[controls.views()]

@@ -48,18 +48,10 @@ def settings() -> None:
 
 
 def progress(config: RaceConfig, results: Results | None) -> None:
-    named = {races.name_of(config, name): each for name, each in (results.standings if results else {}).items()}
-    grid = st.grid(2, min_column_width=320)
-    for curve, title, y in (
-        ("held_out", _("Held-out loss"), _("Nats a byte")),
-        ("train", _("Training loss"), _("Nats a byte")),
-        ("silent", _("Sparsity: inputs of the activation at or below zero"), _("Share of values")),
-        ("dead", _("Dead units: never above zero on the held-out text"), _("Share of neurons")),
-    )[: 4 if named else 2]:
+    named, grid = races.named(config, results), st.grid(2, min_column_width=320)
+    for index, curve in enumerate(list(figures.TITLES)[: 4 if named else 2]):
         with grid.cell():
-            charts.show(
-                figures.curves(title, y, named, curve, config.steps), curve, 340 if y == _("Nats a byte") else 260
-            )
+            charts.show(figures.curves(named, curve, config.steps), curve, 340 if index < 2 else 260)
     st.caption(
         _("A line is the mean of {seeds} seeds, and its band runs from the lowest to the highest.", seeds=config.seeds)
     )

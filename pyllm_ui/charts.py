@@ -118,7 +118,14 @@ def stacked_bars(
         }
         for name, lengths, colour in series
     ]
-    return figure(title, traces, x, axis("", type="category", autorange="reversed"), barmode="stack", **layout)
+    return figure(
+        title,
+        traces,
+        axis(x, tickformat=",~r"),
+        axis("", type="category", autorange="reversed"),
+        barmode="stack",
+        **layout,
+    )
 
 
 def distribution(title: str, x: str, *series: tuple[Histogram, str, str]) -> Figure:
@@ -128,6 +135,7 @@ def distribution(title: str, x: str, *series: tuple[Histogram, str, str]) -> Fig
         outline = line(histogram.edges, np.append(histogram.shares, histogram.shares[-1]), name, colour, width=2)
         outline["line"]["shape"] = "hv"
         traces.append(outline | {"fill": "tozeroy", "fillcolor": faded(colour, 0.3)})
+    x = _("{quantity}, without the outermost 1%", quantity=x) if series[0][0].trimmed else x
     return figure(title, traces, x, axis(_("Share of values"), tickformat=".0%", rangemode="tozero"))
 
 

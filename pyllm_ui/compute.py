@@ -110,7 +110,7 @@ def too_large(cost: Cost) -> str:
 
 
 def _offer_smaller(setup: Setup, cost: Callable[[Setup], Cost], side: str, limit: Cost) -> None:
-    if type(setup) is Setup and (smaller := scale_down(setup, cost, limit)):
+    if not setup.trained and (smaller := scale_down(setup, cost, limit)):
         before = setup.options()
         changes = {
             side * (key in B_KEYS) + key: value for key, value in smaller.options().items() if value != before[key]

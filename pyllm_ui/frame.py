@@ -53,7 +53,8 @@ def menu() -> None:
 def heading(title: str) -> None:
     own = navigation.PAGES[navigation.current()].block and not session.is_settled("n_embed")
     name = own and gallery.subject_name()
-    st.title(f"{title} :blue-badge[{name}]" if name else title, anchor=False)
+    side = "A: " * (navigation.current() == "compare")
+    st.title(f"{title} :blue-badge[{side}{name}]" if name else title, anchor=False)
 
 
 def open_page(title: str) -> ViewName:

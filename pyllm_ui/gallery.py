@@ -83,8 +83,8 @@ def subject_name() -> str | None:
     return _("{preset}, with your changes", preset=titles()[preset]) if is_edited() else titles()[preset]
 
 
-def preset_control(**keywords: Any) -> None:
-    controls.select("preset", {link.AUTO: _("No preset")} | titles(), **keywords)
+def preset_control(none: str | None = None, **keywords: Any) -> None:
+    controls.select("preset", {link.AUTO: none or _("No preset")} | titles(), **keywords)
 
 
 def reset_button() -> None:

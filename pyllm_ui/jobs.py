@@ -14,8 +14,10 @@ from threading import Lock
 from time import monotonic
 from typing import Any, Literal
 
+import torch
 from cachetools import LRUCache
 
+from pyllm_core.experiments.devices import use_threads
 from pyllm_core.experiments.experiment import monitor
 from pyllm_core.spec import Cost
 from pyllm_ui.settings import Settings, settings
@@ -50,7 +52,8 @@ class Job:
     progress: Any = None
 
 
-def _yield_to_light_work() -> None:
+def _yield_to_light_work(cores: int) -> None:
+    use_threads(cores)
     # Only Linux gives a thread a priority of its own. The threads that torch starts from it inherit it.
     if sys.platform == "linux":
         with suppress(OSError):  # Some sandboxes refuse; the job then runs at the usual priority.
@@ -68,9 +71,10 @@ class Jobs:
         self._limits, self._lock = limits, Lock()
         self._active: dict[Hashable, Job] = {}
         self._results: LRUCache[Hashable, tuple[Any, int]] = LRUCache(limits.cache_bytes, lambda entry: entry[1])
+        cores = (torch.get_num_threads(),)
         self._lanes: dict[Lane, ThreadPoolExecutor] = {
-            "light": ThreadPoolExecutor(1, "light"),
-            "heavy": ThreadPoolExecutor(limits.heavy_jobs, "heavy", _yield_to_light_work),
+            "light": ThreadPoolExecutor(1, "light", use_threads, cores),
+            "heavy": ThreadPoolExecutor(limits.heavy_jobs, "heavy", _yield_to_light_work, cores),
             "download": ThreadPoolExecutor(1, "download"),
         }
 
@@ -105,6 +109,9 @@ class Jobs:
         with self._lock:
             job.leases.pop(holder, None)
             self._drop_if_abandoned(job)
+
+    def is_active(self, key: Hashable) -> bool:
+        return key in self._active
 
     def cached(self, key: Hashable) -> Any:
         with self._lock:

@@ -60,7 +60,7 @@ OPTIONS = {
     "rope_stretch": N_("RoPE stretch (Llama 3.1)"),
     "qk_norm": N_("Norm on q and k"),
     "window": N_("Sliding window"),
-    "experts": N_("Experts"),
+    "experts": N_("Number of experts"),
     "top_k": N_("Experts per token"),
     "top_k_norm": N_("Chosen weights sum to 1"),
     "shared_hidden": N_("Shared expert's width"),

@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 from threading import Lock
+from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -14,7 +16,8 @@ from pyllm_core.spec.refusal import N_
 from pyllm_ui.formats import byte_size
 from pyllm_ui.settings import settings
 
-_lock = Lock()
+_lock, _loading = Lock(), Lock()
+_alive: WeakValueDictionary[tuple[Path, str], LanguageModel] = WeakValueDictionary()
 
 
 @cache
@@ -45,17 +48,33 @@ def admit(folder: Path) -> ModelConfig:
     return config
 
 
+class Loaded(NamedTuple):
+    model: LanguageModel
+    vocabulary: Vocabulary
+
+
 @cache
-def _loaded() -> LRUCache[tuple[Path, str], tuple[LanguageModel, Vocabulary]]:
-    return LRUCache(settings().model_memory, lambda pair: _bytes(pair[0].config))
+def _kept() -> LRUCache[tuple[Path, str], Loaded]:
+    return LRUCache(settings().model_memory, lambda loaded: _bytes(loaded.model.config))
 
 
-def load(folder: Path, device: str) -> tuple[LanguageModel, Vocabulary]:
+def load(folder: Path, device: str) -> Loaded:
+    """One model loads at a time, and visitors of another that is already loaded do not wait for it."""
+    key, kept = (folder, device), _kept()
     with _lock:
-        if (folder, device) not in (loaded := _loaded()):
-            needs = _bytes(admit(folder))
-            while loaded.currsize + needs > loaded.maxsize:
-                loaded.popitem()
-            with inference(False):
-                loaded[folder, device] = load_model(folder, device), Vocabulary(folder)
-        return loaded[folder, device]
+        if loaded := kept.get(key):
+            return loaded
+    with _loading:
+        needs = _bytes(admit(folder))
+        with _lock:
+            if loaded := kept.get(key):
+                return loaded
+            while kept.currsize + needs > kept.maxsize:
+                kept.popitem()
+        # A model that was dropped while a page or a job still used it comes back, and is not loaded twice.
+        with inference(False):
+            _alive[key] = model = _alive.get(key) or load_model(folder, device)
+        loaded = Loaded(model, Vocabulary(folder))
+        with _lock:
+            kept[key] = loaded
+        return loaded

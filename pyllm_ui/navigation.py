@@ -146,12 +146,13 @@ def page_link(name: str, query: dict[str, str] | None = None, label: str | None 
 
 
 def back_to_lesson() -> None:
-    if (step := session.state().lesson.step) and current() != "lesson":
-        page_link(
-            "lesson",
-            session.visit().query | {"view": "claims" if step == "claims" else "steps"},
-            _("Back to the lesson"),
-        )
+    """After a detour the visitor gets back the settings that they had in the lesson, in their present language."""
+    here, step = session.visit().query, session.state().lesson.step
+    if current() == "lesson":
+        st.session_state["_lesson_query"] = {"view": "steps"} | here
+    elif step:
+        before = st.session_state.get("_lesson_query") or here | {"view": "claims" if step == "claims" else "steps"}
+        page_link("lesson", before | {key: here[key] for key in here.keys() & {"lang"}}, _("Back to the lesson"))
 
 
 def go(name: str) -> None:

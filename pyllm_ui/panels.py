@@ -9,7 +9,7 @@ from pyllm_core.experiments import choose_device
 from pyllm_core.experiments.subject import LayerSetup
 from pyllm_core.spec import ModelConfig
 from pyllm_core.spec.repair import divisors, head_choices
-from pyllm_ui import controls, gallery, labels, link, session
+from pyllm_ui import controls, gallery, labels, link, navigation, session
 from pyllm_ui.language import N_, _
 
 
@@ -94,7 +94,7 @@ def sidebar(block: bool) -> None:
     with st.sidebar:
         st.header(_("More settings"), anchor=False)
         if not block:
-            _each("seed", "device")
+            _each(*["seed"] * (session.value("weights") != "trained" or navigation.current() == "train"), "device")
             return
         gallery.preset_control()
         for name, (title, draw) in _GROUPS.items():

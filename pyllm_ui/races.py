@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
 from time import monotonic
+from typing import Any
 
 import streamlit as st
 
@@ -14,8 +15,9 @@ from pyllm_core.spec import Cost, Refusal
 from pyllm_core.spec.config import Device
 from pyllm_core.training import RaceConfig, Results, python_docs, race, read_text
 from pyllm_core.training.corpus import split
+from pyllm_core.training.racing import Standing
 from pyllm_core.training.verdict import Gap
-from pyllm_ui import labels, navigation, session
+from pyllm_ui import labels, link, navigation, session
 from pyllm_ui.compute import NotRun, failure, too_large
 from pyllm_ui.jobs import LIGHT, Job, QueueFull, jobs
 from pyllm_ui.language import _
@@ -82,26 +84,28 @@ def _start(request: Request) -> None:
         st.session_state["_race_failure"] = too_large(cost)
         return
     work = partial(race, request.config, request.text, request.seed, request.device)
+    if is_running():
+        _cancel()
     try:
         # Even a short race would hold up the lane of the light pages.
         ticket.job = jobs().hold(key_of(request), work, Cost(cost.memory, max(cost.flops, 2 * LIGHT.flops)), ticket)
     except QueueFull as error:
         st.session_state["_race_failure"] = failure(error)
         return
-    _cancel()
     st.session_state["_race"] = ticket
 
 
 def _collect_failure() -> None:
     if (ticket := _ticket()) and ticket.job.future.done():
+        st.session_state["_race"] = None
         try:
             ticket.job.future.result()
         except CancelledError:
-            st.session_state.update(
-                _race=None, _race_failure=_("The race was stopped, because nobody was watching it.")
-            )
+            st.session_state["_race_failure"] = _("The race was stopped, because nobody was watching it.")
         except (MemoryError, TimeoutError, Refusal) as error:
-            st.session_state.update(_race=None, _race_failure=failure(error))
+            st.session_state["_race_failure"] = failure(error)
+        else:
+            st.session_state["_race"] = ticket
 
 
 def finished(request: Request) -> Results | None:
@@ -112,6 +116,10 @@ def finished(request: Request) -> Results | None:
         return own
     shared: Results | None = jobs().cached(key_of(request))
     return shared
+
+
+def _settings_of(ticket: Ticket) -> dict[str, Any]:
+    return ticket.request.config.options() | {"seed": ticket.request.seed}
 
 
 def buttons(request: Request) -> None:
@@ -130,6 +138,13 @@ def buttons(request: Request) -> None:
         )
         if is_running():
             st.button(_("Cancel"), key="cancel", icon=":material/stop:", on_click=_cancel)
+        if ticket and ticket.request != request and ticket.request.digest == request.digest:
+            restore = partial(session.update, **_settings_of(ticket))
+            st.button(_("Back to the settings of your race"), key="restore", icon=":material/undo:", on_click=restore)
+    if ticket and is_running() and not busy:
+        st.info(_("The race that is running has other settings than these. Start would replace it."))
+    elif not busy and jobs().is_active(key_of(request)):
+        st.info(_("This race is already running. Press Start to watch it."))
     if message := st.session_state.pop("_race_failure", None):
         st.warning(message)
 
@@ -164,24 +179,29 @@ def _redraw(draw: Draw | None) -> None:
 @st.fragment(run_every=20)
 def keep_alive() -> None:
     """On any other page."""
-    _beat()
-    navigation.page_link("train", label=_("Your race is running"))
+    query = link.encode(session.state().replace(view=None, **_settings_of(_beat())))
+    navigation.page_link("train", query, _("Your race is running"))
 
 
-def required(request: Request) -> Results:
+def required(request: Request, draw: Draw | None = None) -> Results:
     """The finished race, or else the means to run it."""
     if results := finished(request):
         return results
-    st.info(_("This needs trained models. Training starts only when you press Start, and takes a short while."))
+    if not is_running():
+        st.info(_("This needs trained models. Training starts only when you press Start, and takes a short while."))
     buttons(request)
     if is_running():
-        watch()
+        watch(draw)
     raise NotRun
 
 
 def name_of(config: RaceConfig, contender: str) -> str:
     forms = {"expansion": f"{contender}×", "dropout": f"p = {contender}"}
     return forms.get(config.vary) or _(labels.VALUES[config.vary][contender])
+
+
+def named(config: RaceConfig, results: Results | None) -> dict[str, Standing]:
+    return {name_of(config, name): each for name, each in (results.standings if results else {}).items()}
 
 
 def sentence(config: RaceConfig, gap: Gap) -> str:
@@ -205,5 +225,6 @@ def _take_text() -> None:
 def text_control() -> None:
     st.file_uploader(_("Your own text, in any language"), key="corpus_file", on_change=_take_text)
     st.caption(_("It is kept for your visit alone, and does not travel in the link."))
-    if own_text():
+    if text := own_text():
+        st.text(" ".join(text[:200].split()) + " …")
         st.button(_("Use the built-in text"), key="built_in", on_click=partial(st.session_state.update, _corpus=None))

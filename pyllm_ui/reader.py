@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
@@ -15,7 +16,7 @@ from pyllm_core.spec import Cost, Refusal
 from pyllm_ui import controls, models, session
 from pyllm_ui.compute import NotRun, compute, failure, waited
 from pyllm_ui.formats import byte_size
-from pyllm_ui.jobs import jobs
+from pyllm_ui.jobs import Job, jobs
 from pyllm_ui.language import _
 from pyllm_ui.problems import worded
 from pyllm_ui.settings import DOWNLOAD_BYTES
@@ -56,39 +57,38 @@ def _fetch(source: str) -> Path:
     return fetch(source, lambda done, size: report(done / size, size), models.admit)
 
 
+def _start_download(name: str) -> None:
+    # The hub's client cannot resume a file, so a download goes on to its end even if the visitor leaves.
+    work = partial(_fetch, models.listed()[name])
+    st.session_state[f"_download_{name}"] = jobs().hold(("download", name), work, None, holder=None, seconds=inf)
+
+
+def _progress(job: Job) -> str:
+    size = job.progress or 0
+    return _("Downloading: {done} of {size}", done=byte_size(job.done * size), size=byte_size(size))
+
+
 def _download(name: str) -> Path:
-    source, asked = models.listed()[name], st.session_state.get("_download") == name
-    if not asked:
-        size = byte_size(DOWNLOAD_BYTES[name]) if name in DOWNLOAD_BYTES else _("size shown as it starts")
-        if cause := st.session_state.pop("_download_failure", None):
-            st.error(cause)
-        st.info(
-            _(
-                "This model is not on the server yet. Download it once here or, for a room with no internet, run "
-                "`pyllm fetch {name}` beforehand.",
-                name=name,
-            )
+    if job := st.session_state.get(f"_download_{name}"):
+        try:
+            folder: Path = waited(job, partial(_progress, job))
+            return folder
+        except Refusal as refusal:
+            st.error(worded(refusal))
+        finally:
+            if job.future.done():
+                del st.session_state[f"_download_{name}"]
+    size = byte_size(DOWNLOAD_BYTES[name]) if name in DOWNLOAD_BYTES else _("size shown as it starts")
+    st.info(
+        _(
+            "This model is not on the server yet. Download it once here or, for a room with no internet, run "
+            "`pyllm fetch {name}` beforehand.",
+            name=name,
         )
-        ask = partial(st.session_state.update, _download=name)
-        st.button(
-            _("Download ({size})", size=size), key="download", type="primary", icon=":material/download:", on_click=ask
-        )
-        raise NotRun
-    try:
-        with jobs().join(("download", source), partial(_fetch, source), None) as job:
-            folder: Path = waited(
-                job,
-                lambda: _(
-                    "Downloading: {done} of {size}",
-                    done=byte_size(job.done * (job.progress or 0)),
-                    size=byte_size(job.progress or 0),
-                ),
-            )
-    except Refusal as refusal:
-        st.session_state.update(_download=None, _download_failure=worded(refusal))
-        return _download(name)
-    st.session_state["_download"] = None
-    return folder
+    )
+    label = _("Download ({size})", size=size)
+    st.button(label, key="download", type="primary", icon=":material/download:", on_click=_start_download, args=(name,))
+    raise NotRun
 
 
 def read(state: State | None = None) -> Reading:

@@ -1,5 +1,6 @@
 """Design B of the Compare page: its controls, how it differs from A, and matching its budget to A's."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -28,20 +29,30 @@ def flops(design: ModelConfig) -> int:
     return summed(forward_flops(design, tokens)) if whole else block_flops(design.block, tokens, design.traits)
 
 
+def _title(key: str) -> str:
+    return "Dropout · " * key.startswith("drop_") + _(labels.OPTIONS[key])
+
+
 def show_controls() -> None:
     if not session.shows("options"):
         return
     with st.container(key="b_controls", horizontal=True, vertical_alignment="bottom"):
-        controls.select(f"{B}preset", {link.AUTO: _("Same as A")} | gallery.titles())
+        controls.select(f"{B}preset", {link.AUTO: _("Based on A")} | gallery.titles())
         controls.fitting(f"{B}n_embed")
         panels.heads_control(B)
         controls.select(f"{B}ffn")
         with st.popover(_("More for B"), key="more_for_b"):
-            names = {key: _(labels.OPTIONS[key]) for key in B_KEYS if key not in _AT_HAND}
+            names = {key: _title(key) for key in B_KEYS if key not in _AT_HAND}
             key = st.selectbox(
                 _("Setting"), list(names), list(names).index("norm"), names.__getitem__, key="setting_of_b"
             )
             controls.fitting(B + (key if key in names else "norm"))
+            st.button(
+                _("Make B the same as A"),
+                key="reset_b",
+                icon=":material/undo:",
+                on_click=partial(session.update, b_preset=None),
+            )
 
 
 def _written(key: str, value: Any) -> str:
@@ -54,7 +65,7 @@ def _written(key: str, value: Any) -> str:
 def differences() -> None:
     designs = session.state().stack, model()
     a, b = (design.options() | {"hidden": design.block.hidden} for design in designs)
-    rows = [(_(labels.OPTIONS[key]), _written(key, a[key]), _written(key, b[key])) for key in a if a[key] != b[key]]
+    rows = [(_title(key), _written(key, a[key]), _written(key, b[key])) for key in a if a[key] != b[key]]
     if rows:
         tables.table("differences", _("What differs"), [Column(_("Setting")), Column("A", str), Column("B", str)], rows)
     else:

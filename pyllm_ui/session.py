@@ -1,13 +1,15 @@
 """One visitor's state, kept in step with the address bar."""
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pyllm_core.spec import ModelConfig, RunConfig, Setup
+from pyllm_core.spec import ModelConfig, RunConfig
 from pyllm_ui import link
 from pyllm_ui.state import B, Hideable, State, b_options, fit, gathered, starting_point
 
@@ -41,9 +43,19 @@ def shows(controls: Hideable) -> bool:
     return controls not in state().look.hide
 
 
+@contextmanager
+def own_setup_afterwards() -> Iterator[None]:
+    """A trained layer holds its whole model, which an idle visitor must not keep in memory."""
+    current = visit()
+    try:
+        yield
+    finally:
+        current.setup = current.state.setup
+
+
 def is_settled(key: str) -> bool:
     """Whether the page runs a trained layer, whose weights and input this option cannot change."""
-    return type(visit().setup) is not Setup and key in _OF_A_PRESET and not key.startswith(("drop", "runs", "seed"))
+    return visit().setup.trained and key in _OF_A_PRESET and not key.startswith(("drop", "runs", "seed"))
 
 
 def large_type() -> bool:

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from pyllm_core.experiments import reading
@@ -11,7 +12,7 @@ from pyllm_core.pretrained import Vocabulary
 from pyllm_core.spec import ModelConfig, Setup
 from pyllm_core.training.corpus import python_docs
 from pyllm_ui import controls, link, navigation, races, reader, session
-from pyllm_ui.compute import compute
+from pyllm_ui.compute import NotRun, compute
 from pyllm_ui.language import _
 
 _SAMPLED_CHARACTERS = 60_000
@@ -30,10 +31,20 @@ def _pretrained(bar: Any) -> Setup:
     with bar:
         reader.model_control()
     seen = reader.read()
-    more = partial(_sampled, seen.vocabulary)
-    return layer_setup(
-        seen.model, seen.trace, _layer(bar, seen.model.config), more, session.state().setup, repr(seen.key)
-    )
+    more, layer = partial(_sampled, seen.vocabulary), _layer(bar, seen.model.config)
+    text = " ".join(session.state().inside.text.split())
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        navigation.page_link("pretrained", label=_("Change the text"))
+        st.text(text[:120] + " …" * (len(text) > 120))
+    sizes = np.sqrt(np.square(seen.trace.stream[layer : layer + 2]).mean(-1)).max(0)
+    if (times := sizes[0] / np.median(sizes)) > 5:
+        note = _(
+            "Here the first token is {times:.0f} times the size of a typical one, as is common in trained models. "
+            "It dominates any figure taken over all tokens.",
+            times=times,
+        )
+        st.caption(note)
+    return layer_setup(seen.model, seen.trace, layer, more, session.state().setup, repr(seen.key))
 
 
 def _trained(bar: Any) -> Setup:
@@ -47,6 +58,9 @@ def _trained(bar: Any) -> Setup:
             shown=chosen,
         )
     standing, text = list(standings.values())[chosen], races.text_of(request).encode()
+    if step := standing.diverged[0]:
+        st.warning(_("This model diverged at step {step:,}, so it has no trained weights to show.", step=step))
+        raise NotRun
     model, key = standing.trained(request.device), repr((races.key_of(request), chosen))
     # Its real input is the end of the text, which is held out.
     seen = compute(

@@ -39,8 +39,8 @@ def ffn_activity(setup: Setup, bias: float = 0.0) -> Activity:
     """`bias` is added to every unit just before the activation."""
     seen = prepare(setup).trace(mlp_pre=bias)
     pre, hidden = seen["mlp_pre"], seen["mlp_hidden"]
-    before, after = histograms(pre, seen["mlp_act"])
-    value, product = histograms(seen["mlp_value"], hidden) if "mlp_value" in seen else (None, None)
+    before, after = histograms(pre, seen["mlp_act"], trim=setup.trained)
+    value, product = histograms(seen["mlp_value"], hidden, trim=setup.trained) if "mlp_value" in seen else (None, None)
     negative, zero = int((pre < 0).count_nonzero()), hidden.numel() - int(hidden.count_nonzero())
     return Activity(
         before, after, value, product, negative / pre.numel(), zero / pre.numel(), corner(_by_neuron(setup, seen))

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from pyllm_core.experiments.experiment import checkpoint, experiment
 from pyllm_core.experiments.sampling import batches_for, sample, sample_cost
-from pyllm_core.experiments.subject import LayerSetup, prepare
+from pyllm_core.experiments.subject import prepare
 from pyllm_core.experiments.summaries import Array, array
 from pyllm_core.spec import Cost, Setup
 
@@ -29,7 +29,7 @@ class Linearity(NamedTuple):
 
 def _tokens(setup: Setup) -> int:
     # Real tokens repeat, so it takes more of them to pin the map down.
-    return max(2048, (4 if isinstance(setup, LayerSetup) else 2) * setup.block.n_embed)
+    return max(2048, (4 if setup.trained else 2) * setup.block.n_embed)
 
 
 def _cost(setup: Setup, _bias: float = 0.0) -> Cost:

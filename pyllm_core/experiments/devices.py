@@ -28,3 +28,9 @@ def choose_device(run: RunConfig) -> Device:
 
 def synchronize(device: torch.device) -> None:
     torch.get_device_module(device).synchronize()
+
+
+def use_threads(count: int) -> None:
+    """For the calling thread's operations, and as the default of threads that have not used torch yet."""
+    torch.get_num_threads()  # A thread's first call would otherwise undo the next line.
+    torch.set_num_threads(count)

@@ -56,7 +56,7 @@ def dropout_variance(setup: Setup) -> Variance:
         eval_rms=float(train.centre.square().mean().sqrt()),
         by_element=corner(variance[0]),
         by_token=array(variance[0, :MAP_ROWS].mean(-1)),
-        stds=histograms(variance.sqrt())[0],
+        stds=histograms(variance.sqrt(), trim=setup.trained)[0],
         train_values=array(torch.cat(shown)),
         eval_values=array(reference[0, 0, :FEATURES_SHOWN]),
     )

@@ -45,7 +45,9 @@ def inference(mode: bool = True) -> Iterator[None]:
             yield
     except RuntimeError as error:
         # Only CUDA has an exception type for this; the CPU and MPS allocators say it in words.
-        if any(words in str(error) for words in ("out of memory", "allocate memory", "not enough memory")):
+        if any(
+            words in str(error) for words in ("out of memory", "allocate memory", "not enough memory", "ALLOC_FAILED")
+        ):
             raise MemoryError(str(error)) from error
         raise
 

@@ -26,7 +26,10 @@ def block_stages(setup: Setup) -> Stages:
     if setup.block.norm.placement == "post":
         # There a branch reads the residual stream itself.
         names = [name for name in names if not name.endswith("_in")]
-    return Stages({name: stats(seen[name]) for name in names}, *histograms(seen["resid_pre"], seen["resid_post"]))
+    return Stages(
+        {name: stats(seen[name]) for name in names},
+        *histograms(seen["resid_pre"], seen["resid_post"], trim=setup.trained),
+    )
 
 
 class Change(NamedTuple):
@@ -54,5 +57,5 @@ def change(before: Tensor, after: Tensor) -> Change:
 def branches(setup: Setup) -> Branches:
     seen = prepare(setup).trace()
     pre, mid, post = seen["resid_pre"], seen["resid_mid"], seen["resid_post"]
-    added = histograms(seen["attn_out"], seen["mlp_out"])
+    added = histograms(seen["attn_out"], seen["mlp_out"], trim=setup.trained)
     return Branches(change(pre, mid), change(mid, post), change(pre, post), *added)

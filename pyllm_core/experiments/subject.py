@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from pydantic import PrivateAttr
@@ -61,6 +62,7 @@ class LayerSetup(Setup):
 
     origin: str = ""
     layer: int = 0
+    trained: ClassVar[bool] = True
     _subject: Callable[[], Subject] = PrivateAttr()
 
 

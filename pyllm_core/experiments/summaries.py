@@ -53,22 +53,25 @@ def stats(x: Tensor) -> Stats:
 
 
 class Histogram(NamedTuple):
-    """Each bin's share of all values; non-finite values fall in no bin."""
+    """Each bin's share of all values; non-finite values fall in no bin, nor do outliers if `trimmed`."""
 
     edges: Array
     shares: Array
+    trimmed: bool = False
 
 
-def histograms(*tensors: Tensor) -> tuple[Histogram, ...]:
-    """One histogram for each tensor, all on the same bins."""
+def histograms(*tensors: Tensor, trim: bool = False) -> tuple[Histogram, ...]:
+    """One histogram for each tensor, all on the same bins. `trim` leaves out the outermost 1% of each."""
     kept = [finite(x) for x in tensors]
     ends = [float(end) for x in kept if len(x) for end in x.aminmax()] or [0.0]
+    if trim:
+        ends = [float(end) for x in kept if len(x) for end in np.quantile(x.numpy(), (0.005, 0.995))] or ends
     low, high = min(ends), max(ends)
     if high - low <= 1e-5 * abs(high):
         pad = abs(high) / 2 or 0.5
         low, high = low - pad, high + pad
     edges = array(torch.linspace(low, high, BINS + 1))
     return tuple(
-        Histogram(edges, array(values.histc(BINS, low, high) / x.numel()))
+        Histogram(edges, array(values.histc(BINS, low, high) / x.numel()), trim)
         for x, values in zip(tensors, kept, strict=True)
     )

@@ -1,6 +1,6 @@
 """Text to tokens, and tokens to labels that a person can read."""
 
-from itertools import groupby
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,13 +38,20 @@ class Vocabulary:
 
     def split(self, text: str, limit: int = 512) -> Tokens:
         """A typed `<s>` is three characters and no command. Tokens that share a character are numbered: 我 1/2."""
-        encoding, labels, reached = self._tokenizer.encode(text), [], 0
-        for (start, end), group in groupby(zip(encoding.offsets, encoding.ids, strict=True), lambda pair: pair[0]):
-            ids = [token for _span, token in group]
-            # Some tokenizers leave a token's leading space out of its span.
-            covered, reached = text[min(start, reached) : end], max(reached, end)
+        encoding, labels = self._tokenizer.encode(text), []
+        groups: list[list[int]] = []
+        cuts = [0]
+        for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
+            if groups and start < cuts[-1]:
+                groups[-1].append(token)
+                cuts[-1] = max(cuts[-1], end)
+            else:
+                groups.append([token])
+                cuts.append(max(cuts[-1], end))
+        # A label begins where the last one ended, since some tokenizers leave a leading space out of a token's span.
+        for ids, (start, end) in zip(groups, pairwise(cuts), strict=True):
             for index, token in enumerate(ids, 1):
-                labels.append((covered + f" {index}/{len(ids)}" * (len(ids) > 1)) if covered else self.label(token))
+                labels.append(text[start:end] + f" {index}/{len(ids)}" * (len(ids) > 1) or self.label(token))
         return Tokens(tuple(encoding.ids[:limit]), tuple(labels[:limit]), len(labels))
 
     def label(self, token: int) -> str:

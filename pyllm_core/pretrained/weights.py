@@ -64,7 +64,10 @@ def load_model(folder: Path, device: str = "cpu") -> LanguageModel:
         for name in [name for name in stored if not _BUFFER.search(name)]:
             tensors |= {ours: each.to(device, torch.float32) for ours, each in _ours(name, stored.pop(name))}
     if model.config.tied and "lm_head.weight" in tensors:
-        tensors.setdefault("token_embedding.weight", tensors.pop("lm_head.weight"))
+        if tensors.setdefault("token_embedding.weight", tensors["lm_head.weight"]).equal(tensors["lm_head.weight"]):
+            del tensors["lm_head.weight"]
+        else:
+            model = LanguageModel(model.config.replace(tied=False), device="meta")
     wanted = {name: tensor.shape for name, tensor in model.named_parameters()}
     if wrong := sorted(wanted.items() ^ {(name, tensor.shape) for name, tensor in tensors.items()}):
         raise Refusal(N_("The weights do not fit config.json, first at {tensor}."), tensor=wrong[0][0])

@@ -1,6 +1,6 @@
 """What a block, a model and a run are. The defaults here are those of link format 1 and never change."""
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -203,3 +203,4 @@ class Setup(Config):
 
     block: BlockConfig = BlockConfig()
     run: RunConfig = RunConfig()
+    trained: ClassVar[bool] = False

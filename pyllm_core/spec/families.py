@@ -42,7 +42,7 @@ def _sizes(d: int, layers: int, heads: int, hidden: int, vocab: int, tied: bool 
         "tied": Key("tie_word_embeddings", tied),
         "positions": 0,
         "rope": True,
-        "drop_attn_weights": Key("attention_dropout", 0.0),
+        "drop_attn_weights": Key("attention_dropout", 0.0, nullable=True),
         "dropout": 0.0,
     }
 
@@ -125,8 +125,8 @@ def _either(key: Key, yes: str, no: str) -> Callable[[Read], str]:
 
 
 def _opt_embedding(read: Read) -> Any:
-    size = read(Key("word_embed_proj_dim"))
-    return None if size == read(Key("hidden_size", 768)) else size
+    d, size = read(Key("hidden_size", 768)), read(Key("word_embed_proj_dim"))
+    return None if size == d else size
 
 
 def _gemma_activation(read: Read) -> Any:

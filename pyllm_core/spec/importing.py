@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from pydantic import ValidationError
@@ -43,7 +44,9 @@ def _quoted(value: Any) -> str:
 
 
 def _refuse(key: str, value: Any) -> NoReturn:
-    raise Refusal(N_("The key {key} is {value}, which cannot be counted exactly."), key=key, value=_quoted(value))
+    raise Refusal(
+        N_("The key {key} is {value}, which is not valid or cannot be counted exactly."), key=key, value=_quoted(value)
+    )
 
 
 class _Reader:
@@ -59,6 +62,10 @@ class _Reader:
         if value is None and (key.nullable or key.default is None):
             return None
         kind = int if key.default is None else type(key.default)
+        if isinstance(value, str):
+            value = value.strip().lower()
+            with suppress(ValueError, RecursionError):
+                value = value if kind is str else json.loads(value)
         if kind is int and isinstance(value, float) and value.is_integer():
             value = int(value)
         if type(value) not in ((int, float) if kind is float else (kind,)):
@@ -107,11 +114,8 @@ def _text_model(file: dict[str, Any]) -> dict[str, Any]:
         return file
     if not isinstance(text := file.get("text_config") or {}, dict):
         _refuse("text_config", text)
-    return (
-        text
-        | {"model_type": "gemma3_text"}
-        | {k: file[k] for k in ("tie_word_embeddings", "architectures") if k in file}
-    )
+    outer = {"tie_word_embeddings": file.get("tie_word_embeddings", True), "architectures": file.get("architectures")}
+    return text | outer | {"model_type": "gemma3_text"}
 
 
 def _rope(read: _Reader, options: dict[str, Any], quirks: set[str]) -> None:
@@ -169,6 +173,8 @@ def _settle_layers(read: _Reader, options: dict[str, Any]) -> None:
     layers = options["layers"]
     if not options["window"] or options["full_layers"] == layers:
         options |= {"window": None, "full_layers": 0}
+    if options["kv_rank"] and not options["experts"]:
+        read.blame("experts")
     if options["dense_hidden"] and (not options["experts"] or options["dense_layers"] == layers):
         options |= {"experts": 0, "dense_layers": 0, "hidden": options["dense_hidden"], "shared_hidden": None}
     elif "experts" in read.sources and options["top_k"] > options["experts"]:
@@ -193,7 +199,7 @@ def _check_head(read: _Reader, tied: bool) -> None:
 def from_config_json(data: bytes | str) -> ModelConfig:
     file = _text_model(json_object(data))
     family, read = _family(file), _Reader(file)
-    for key in (*family.only, Key("per_layer_config", {}, nullable=True)):
+    for key in (*family.only, Key("per_layer_config", {}, nullable=True), Key("is_causal", True, nullable=True)):
         if (value := read(key)) not in (key.default, None):
             _refuse(key.name, value)
     rules = dict(family.options)
@@ -205,6 +211,7 @@ def from_config_json(data: bytes | str) -> ModelConfig:
     quirks = {name for name, rule in family.quirks.items() if read.option(name, rule)}
     options["ffn"] = _variant(read, options.pop("activation"), family.gated, quirks)
     options["shared_hidden"] = options["shared_hidden"] or None
+    options["drop_attn_weights"] = options["drop_attn_weights"] or 0.0
     if options["rope"]:
         _rope(read, options, quirks)
     read.check({"layers": options["layers"]})

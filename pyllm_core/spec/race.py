@@ -50,7 +50,7 @@ class RaceConfig(Config):
                     name: base.replace(ffn=name) for name in VARIANTS if name in self.variants
                 }
             case "expansion":
-                models = {name: _narrowed(base.replace(expansion=name), budget) for name in sorted(self.expansions)}
+                return {name: _narrowed(base.replace(expansion=name), budget) for name in sorted(self.expansions)}
             case "dropout":
                 models = {name: base.replace(dropout=name) for name in sorted(self.rates)}
             case "norm_place":
@@ -64,9 +64,9 @@ class RaceConfig(Config):
             values = self.layers * (2 * saved_values(model.block) + 3 * HEADS * self.tokens) + 4 * model.vocab
             memory += self.seeds * (32 * _count(model) + 4 * rows * values)
             tokens = TRAINING_PASSES * self.steps * rows + (MARKS + 1) * HELD_OUT_TOKENS
-            # However small the model, a step takes the time of some 100 million FLOPs a layer.
+            # However small the model, a step takes the time of some 200 million FLOPs a layer, and as much again.
             work = self.seeds * tokens * summed(forward_flops(model, self.tokens)) // self.tokens
-            flops += max(work, self.steps * self.layers * 10**8)
+            flops += max(work, self.steps * (self.layers + 1) * 2 * 10**8)
         return Cost(memory, flops)
 
 
@@ -79,13 +79,14 @@ def _matched(model: ModelConfig, budget: int) -> ModelConfig:
 
 
 def _narrowed(model: ModelConfig, budget: int) -> ModelConfig:
-    """A wider FFN is paid for with a narrower model, and the other way round."""
+    """A wider FFN is paid for with a narrower model, and the other way round. The expansion stays exact."""
 
-    def at(size: int) -> ModelConfig:
-        return model.replace(n_embed=HEADS * size, head_size=size)
+    def at(n_embed: int, extra: int = 0) -> ModelConfig:
+        return model.replace(n_embed=n_embed, head_size=max(1, n_embed // HEADS + extra))
 
-    above = max(2, bisect(range(model.block.n_embed), budget, 1, key=lambda size: _count(at(size))))
-    return min(at(above - 1), at(above), key=lambda each: abs(_count(each) - budget))
+    near = bisect(range(2 * model.block.n_embed), budget, 4, key=lambda n_embed: _count(at(n_embed)))
+    choices = [at(near + step, extra) for step in (-2, -1, 0, 1) for extra in (-1, 0, 1)]
+    return min(choices, key=lambda each: abs(_count(each) - budget))
 
 
 RACES: dict[str, RaceConfig] = {

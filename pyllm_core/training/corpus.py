@@ -14,7 +14,7 @@ from pyllm_core.spec.race import HELD_OUT_TOKENS, RaceConfig
 from pyllm_core.spec.refusal import N_
 
 MIN_BYTES, MAX_BYTES = 10_000, 20_000_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp932", "cp1252"]
 
 
 @cache
@@ -37,7 +37,7 @@ def read_text(data: bytes) -> str:
 
 
 class Split(NamedTuple):
-    """`held_out` is (windows, tokens + 1), from the text's last tenth. No window of it occurs in `train`."""
+    """`held_out` is (windows, tokens + 1), from the last tenth. No window, nor 64 bytes of one, is in `train`."""
 
     train: Tensor
     held_out: Tensor
@@ -54,10 +54,15 @@ def split(text: str, config: RaceConfig) -> Split:
     cut, wanted = len(data) * 9 // 10, HELD_OUT_TOKENS // config.tokens
     train, starts = data[:cut][: config.train_bytes], range(cut, len(data) - size + 1, size)
     windows = [data[start : start + size] for start in starts[:: max(1, len(starts) // (2 * wanted))]]
-    if not (unseen := [window for window in windows if window not in train]):
+    if not (unseen := [window for window in windows if not _overlaps(window, train)]):
         raise Refusal(N_("The text's last tenth only repeats what comes before it, so nothing can be held out."))
     chosen = np.linspace(0, len(unseen) - 1, min(wanted, len(unseen))).round().astype(int)
     return Split(_tensor(train), _tensor(b"".join(unseen[index] for index in chosen)).view(-1, size))
+
+
+def _overlaps(window: bytes, train: bytes) -> bool:
+    """Any 64 bytes in a row hold one of these pieces."""
+    return any(window[start : start + 48] in train for start in range(0, max(1, len(window) - 47), 16))
 
 
 def _tensor(data: bytes) -> Tensor:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyllm_core.experiments.devices import choose_device
+from pyllm_core.experiments.devices import choose_device, use_threads
 from pyllm_core.experiments.experiment import checkpoint, inference
 from pyllm_core.experiments.summaries import Array, array
 from pyllm_core.nn import LanguageModel
@@ -113,11 +113,6 @@ class _Runner:
         )
 
 
-def _use_threads(count: int) -> None:
-    torch.get_num_threads()  # A thread's first call would otherwise undo the next line.
-    torch.set_num_threads(count)
-
-
 @inference(False)
 def race(config: RaceConfig, text: str | None = None, seed: int = 0, device: Device = "auto") -> Results:
     """Train every contender on seeds `seed`, `seed + 1` and so on. A monitor gets the `Results` so far."""
@@ -133,7 +128,7 @@ def race(config: RaceConfig, text: str | None = None, seed: int = 0, device: Dev
     # At these sizes two teams on a core each do far more than one team on both.
     cores, standings = torch.get_num_threads(), {}
     workers = min(cores, len(runners)) if device == "cpu" else 1
-    with ThreadPoolExecutor(workers, "race", _use_threads, (cores // workers,)) as pool:
+    with ThreadPoolExecutor(workers, "race", use_threads, (cores // workers,)) as pool:
         try:
             pending = {pool.submit(runner.advance): name for name, runner in runners.items()}
             while pending:

@@ -32,7 +32,7 @@ def stream(stacks: Mapping[str, Depth]) -> Figure:
 
 
 def branches(stacks: Mapping[str, Depth]) -> Figure:
-    return _by_depth(_("A block's two branches"), "RMS", {name: each.branches for name, each in stacks.items()}, 1)
+    return _by_depth(_("A block's branches, summed"), "RMS", {name: each.branches for name, each in stacks.items()}, 1)
 
 
 def gradient(stacks: Mapping[str, Depth]) -> Figure:

@@ -7,12 +7,20 @@ import numpy as np
 from pyllm_core.training.racing import Standing
 from pyllm_ui import charts
 from pyllm_ui.charts import Figure, axis
-from pyllm_ui.language import _
+from pyllm_ui.language import N_, _
 from pyllm_ui.palette import faded, series
 
+TITLES = {
+    "held_out": (N_("Held-out loss"), N_("Nats a byte")),
+    "train": (N_("Training loss"), N_("Nats a byte")),
+    "silent": (N_("Sparsity: activation inputs ≤ 0"), N_("Share of values")),
+    "dead": (N_("Dead units: never above 0"), N_("Share of neurons")),
+}
 
-def curves(title: str, y: str, standings: Mapping[str, Standing], curve: str, steps: int) -> Figure:
+
+def curves(standings: Mapping[str, Standing], curve: str, steps: int) -> Figure:
     """The mean over seeds as a line, in a band from the lowest seed to the highest."""
+    title, y = map(_, TITLES[curve])
     traces, is_loss = [], curve in ("train", "held_out")
     for (name, standing), (colour, dash) in zip(standings.items(), series(), strict=False):
         # The loss before any training would squeeze all that follows into the bottom of the chart.
@@ -30,13 +38,11 @@ def curves(title: str, y: str, standings: Mapping[str, Standing], curve: str, st
             charts.line(x, values.mean(1), name, colour, dash, mode="lines" if len(x) > 1 else "markers"),
         ]
     up = axis(y) if is_loss else axis(y, tickformat=".0%", range=[-0.03, 1.03])
-    figure = charts.figure(title, traces or [charts.line([], [], "", "gray")], axis(_("Step"), range=[0, steps]), up)
+    figure = charts.figure(
+        title, traces or [charts.line([], [], "", "gray")], axis(_("Training step"), range=[0, steps]), up
+    )
     if not traces:
         figure["layout"]["yaxis"]["showticklabels"] = False
         note = {"text": _("No run yet"), "xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False}
         figure["layout"]["annotations"] = [note]
     return figure
-
-
-def held_out(standings: Mapping[str, Standing], steps: int) -> Figure:
-    return curves(_("Held-out loss"), _("Nats a byte"), standings, "held_out", steps)

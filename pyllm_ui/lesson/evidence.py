@@ -23,7 +23,7 @@ from pyllm_core.spec import (
     total,
     training_memory,
 )
-from pyllm_core.training import verdict
+from pyllm_core.training import RaceConfig, Results, verdict
 from pyllm_ui import charts, figures, labels, races, reader, stacks
 from pyllm_ui.charts import Figure
 from pyllm_ui.compute import run
@@ -84,7 +84,14 @@ def width(state: State) -> Finding:
     block = state.stack.block
     budget = gated_budget(block.n_embed, block.ffn)
     values = {"width": budget.width, "weights": budget.gated, "narrow": gated_budget(128, block.ffn).overshoot}
-    return Finding(_nearest(budget.width, (1536, 2048, 3072)), figures.parameters.overshoot_by_width(block), values)
+    widths, title = (1536, 2048, 3072), _("Weights of the FFN")
+    names = [f"GELU, {budget.steps.plain:,}", *(f"SwiGLU, {each:,}" for each in widths)]
+    counts = [budget.plain, *(gated_budget(block.n_embed, block.ffn.replace(hidden=each)).gated for each in widths)]
+    colours = [COLOURS["stream"], *[COLOURS["ffn"]] * len(widths)]
+    figure = charts.labelled_bars(
+        title, _("Parameters, in millions"), names, [n / 1e6 for n in counts], [f"{n:,}" for n in counts], colours
+    )
+    return Finding(_nearest(budget.width, widths), figure, values)
 
 
 def linear(state: State) -> Finding:
@@ -118,7 +125,9 @@ def gate(state: State) -> Finding:
 def branches(state: State) -> Finding:
     result = run(ex.branches, setup=state.setup)
     return Finding(
-        _nearest(result.block.cosine, (0, 0.5, 1)), figures.block.added(result), {"cosine": result.block.cosine}
+        _nearest(result.block.cosine, (0, 0.5, 1)),
+        figures.block.rms_by_stage(run(ex.block_stages, setup=state.setup)),
+        {"cosine": result.block.cosine},
     )
 
 
@@ -184,6 +193,7 @@ def memory(state: State) -> Finding:
         training_memory(state.stack, state.sizing.context),
     )
     values = {"serving": summed(serving) / GIB, "training": summed(training) / GIB, "state": summed(training[:3]) / GIB}
+    values["each"] = summed(training[:3]) / total(model_parts(state.stack))
     figure = figures.sizing.memory({_("Inference"): serving, _("Training"): training}, state.sizing.card)
     return Finding(int(values["training"] > state.sizing.card), figure, values)
 
@@ -212,14 +222,15 @@ def placement(state: State) -> Finding:
     return Finding(int(post.gradient[-1] > pre.gradient[-1]), figures.depth.gradient(results), values)
 
 
+def _losses(config: RaceConfig, results: Results | None) -> Figure:
+    return figures.train.curves(races.named(config, results), "held_out", config.steps)
+
+
 def race(state: State) -> Finding:
-    standings = races.required(races.wanted(state)).standings
-    (gap,) = verdict(standings)
-    named = {races.name_of(state.race, name): each for name, each in standings.items()}
+    results = races.required(races.wanted(state), lambda *so_far: charts.show(_losses(*so_far), "so_far", 420))
+    (gap,) = verdict(results.standings)
     answer = ["gelu", "swiglu"].index(gap.leader) if gap.gap > gap.margin else 2
-    return Finding(
-        answer, figures.train.held_out(named, state.race.steps), {"verdict": races.sentence(state.race, gap)}
-    )
+    return Finding(answer, _losses(state.race, results), {"verdict": races.sentence(state.race, gap)})
 
 
 def neuron(state: State) -> Finding:
@@ -230,10 +241,10 @@ def neuron(state: State) -> Finding:
     )
     up, _down = reading.promoted(seen.model, layer, unit)
     words = [seen.vocabulary.label(token) for token in up.ids]
-    years = sum(word.strip().isdigit() for word in words)
+    years = sum(word.strip().isdigit() and len(word.strip()) == 4 for word in words)
     figure = figures.pretrained.promoted(_("Tokens that neuron {neuron} promotes", neuron=unit), up, words)
     return Finding(
-        int(years > len(words) / 2),
+        1 if years > len(words) / 2 else 2,
         figure,
         {"years": years, "count": len(words), "activity": float(seen.trace.hidden[layer, -1, unit])},
     )

@@ -90,11 +90,8 @@ STEPS: dict[StepName, Step] = {
     "linear": Step(
         N_("Why an activation"),
         4,
-        N_(
-            "Take the activation out of the FFN. How much of its output can a single matrix and bias then not "
-            "reproduce?"
-        ),
-        (N_("None of it"), N_("About a fifth"), N_("About half")),
+        N_("Take the activation out of the FFN. How much of its output can a single matrix and bias reproduce?"),
+        (N_("All of it"), N_("About four fifths"), N_("About half")),
         N_(
             "The best fit leaves {linear:.1%} of the variance: "
             "two matrices in a row are one matrix, however wide the layer between them. With GELU it leaves {gelu:.1%}."
@@ -159,7 +156,10 @@ STEPS: dict[StepName, Step] = {
     "mixing": Step(
         N_("Mixing tokens"),
         4,
-        N_("Replace token 10 of 32, counting from 0. How many positions of a causal block's output change?"),
+        N_(
+            "Replace the token at position 10 of 32, counting from 0. "
+            "How many positions of a causal block's output change?"
+        ),
         ("1", "22", "32"),
         N_(
             "{block} change, and {earlier} of them lie before it. Through the FFN alone {ffn} changes: "
@@ -180,7 +180,7 @@ STEPS: dict[StepName, Step] = {
         ),
         evidence.norms,
         "compare",
-        {"b": (("norm", "layernorm"),)},
+        {"b": (("norm", "layernorm"),), "view": "signals"},
     ),
     "dropout": Step(
         N_("Dropout's mean and variance"),
@@ -199,14 +199,14 @@ STEPS: dict[StepName, Step] = {
         N_("Dropout's place"),
         3,
         N_("Put the same dropout at one site of the block at a time. Is the noise in the output the same each time?"),
-        (N_("Yes"), N_("No")),
+        (N_("It is the same"), N_("It differs")),
         N_(
             "The noisiest site gives {ratio:.1f} times the variance of the quietest, since noise grows with the values "
             "dropped. And two dropouts of 0.1 in a row, a common slip, zero {zeroed:.0%}."
         ),
         evidence.place,
         "dropout",
-        {},
+        {"view": "theory", "site": "ffn_hidden", "drop_ffn_hidden": True},
     ),
     "context": Step(
         N_("FLOPs and context"),
@@ -225,10 +225,11 @@ STEPS: dict[StepName, Step] = {
         N_("Training memory"),
         4,
         N_("Does training LLaMA-7B with AdamW fit on one 80 GiB card?"),
-        (N_("Yes"), N_("No")),
+        (N_("It fits"), N_("It does not fit")),
         N_(
             "Inference takes {serving:.0f} GiB, but training about {training:.0f} GiB. "
-            "Weights, gradients and AdamW's state come to {state:.0f} GiB before a single activation."
+            "Weights, gradients and AdamW's state come to {state:.0f} GiB before a single activation: "
+            "{each:.0f} bytes a parameter."
         ),
         evidence.memory,
         "sizing",
@@ -250,7 +251,10 @@ STEPS: dict[StepName, Step] = {
     "residual": Step(
         N_("Residual connections"),
         4,
-        N_("Stack 16 new blocks with no norms and no residual connections. The input has RMS 1. What has the output?"),
+        N_(
+            "Stack 16 new blocks with no norms and no residual connections. The input has RMS 1. "
+            "What is the output's RMS?"
+        ),
         (N_("About 1"), N_("About a tenth"), N_("Less than a billionth")),
         N_(
             "It has {cut:.1e}, and the first block's gradient is {gradient:.1e}: each block shrinks the signal again. "
@@ -298,9 +302,9 @@ STEPS: dict[StepName, Step] = {
             "GPT-2 reads “The bridge was planned in 1995 and opened in”. "
             "Neuron 734 of layer 11 fires on the last word. Which tokens does it promote?"
         ),
-        (N_("No pattern that a person can see"), N_("Years")),
+        (N_("Places"), N_("Years"), N_("No pattern that a person can see")),
         N_(
-            "Its activity there is {activity:.1f}, and {years} of its top {count} tokens are numbers. "
+            "Its activity there is {activity:.1f}, and {years} of its top {count} tokens are years. "
             "A trained neuron detects a context and writes a prediction into the stream. Few are as tidy as this one."
         ),
         evidence.neuron,

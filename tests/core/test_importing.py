@@ -104,7 +104,7 @@ def test_a_file_as_transformers_saves_it(family):
 
 
 def test_gemma_3_counts_its_sparse_text_config():
-    text = {"hidden_size": 2560, "intermediate_size": 10_240, "num_hidden_layers": 34}
+    text = {"hidden_size": 2560, "intermediate_size": 10_240, "num_hidden_layers": 34, "tie_word_embeddings": False}
     assert (
         summary(from_config_json(json.dumps({"model_type": "gemma3", "text_config": text})))["total"] == 3_880_263_168
     )
@@ -123,6 +123,9 @@ def test_gemma_3_counts_its_sparse_text_config():
         ({"model_type": "opt", "layer_norm_elementwise_affine": False}, "layer_norm_elementwise_affine"),
         ({"model_type": "mixtral", "num_experts_per_tok": 9}, "num_experts_per_tok"),
         ({"model_type": "qwen2", "num_attention_heads": 14}, "num_key_value_heads"),
+        ({"model_type": "deepseek_v3", "n_routed_experts": 0}, "n_routed_experts"),
+        ({"model_type": "opt", "word_embed_proj_dim": 0}, "word_embed_proj_dim"),
+        ({"is_causal": False}, "is_causal"),
         ({"hidden_act": "prelu"}, "hidden_act"),
         ({"hidden_size": -1}, "hidden_size"),
         ({"num_hidden_layers": 10**12}, "num_hidden_layers"),
@@ -158,7 +161,9 @@ def test_any_values_give_a_count_or_a_refusal(family, keys):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_files_as_editors_save_them(tmp_path, encoding):
-    (tmp_path / "config.json").write_bytes('{\r\n"model_type": "gpt2", "note": "模型"\r\n}\r\n'.encode(encoding))
+    (tmp_path / "config.json").write_bytes(
+        '{\r\n"model_type": "gpt2", "n_embd": "768", "note": "模型"\r\n}\r\n'.encode(encoding)
+    )
     assert find_model(tmp_path) == find_model(str(tmp_path / "config.json")) == PRESETS["gpt2"].model
 
 

@@ -86,6 +86,7 @@ def test_the_examples_show_what_their_titles_say():
         re.fullmatch(r" \d{4}", words.label(token)) for token in reading.promoted(model, year.layer, year.neuron)[0].ids
     )
     assert "".join(label[0] for label in words.split("我爱你").labels) == "我我爱爱爱你你"
+    assert words.split("a 😀").labels == ("a", " 😀 1/2", " 😀 2/2")
 
 
 @pytest.mark.parametrize(
@@ -103,6 +104,13 @@ def test_refusals_name_the_cause(tmp_path, gpt2, change, cause):
     (tmp_path / "config.json").write_text(json.dumps(json.loads((gpt2[2] / "config.json").read_text()) | change))
     with pytest.raises(Refusal, match=cause):
         load_model(tmp_path)
+
+
+def test_a_head_that_differs_from_its_embedding_is_used_whatever_the_config_says(tmp_path):
+    reference, ids = save(tmp_path, "llama"), torch.tensor([IDS])
+    reference.config.tie_word_embeddings = True
+    reference.config.save_pretrained(tmp_path)
+    torch.testing.assert_close(load_model(tmp_path)(ids), reference(ids).logits, atol=1e-5, rtol=0)
 
 
 def test_a_pickle_is_never_read(tmp_path, gpt2):

@@ -57,7 +57,19 @@ def test_budgets_match(vary, width, layers):
         vary=vary, race_width=width, race_layers=layers, variants=set(VARIANTS), expansions={"1", "8"}
     )
     counts = [total(model_parts(model)) for model in config.contenders().values()]
-    assert max(counts) / min(counts) < 1.01
+    assert max(counts) / min(counts) < (1.03 if vary == "expansion" else 1.01)
+
+
+@given(st.integers(8, 256), st.integers(1, 6))
+def test_an_expansion_is_what_its_name_says(width, layers):
+    config = RaceConfig.of(vary="expansion", expansions={"1", "2", "4", "8"}, race_width=width, race_layers=layers)
+    assert [model.block.hidden / model.block.n_embed for model in config.contenders().values()] == [1, 2, 4, 8]
+
+
+def test_long_windows_share_no_passage_with_the_training_text():
+    train, held_out = (each.numpy() for each in split(python_docs(), RaceConfig.of(race_tokens=512)))
+    known = train.tobytes()
+    assert not any(window[at : at + 64].tobytes() in known for window in held_out for at in range(450))
 
 
 def test_divergence_has_its_step_and_leaves_the_verdict():

@@ -33,7 +33,7 @@ EXPECTED = {
     "dropout": (1, r"(0\.99|1\.00)\d x,.* 0\.11\d x².* is 0\."),
     "place": (1, r"gives [1-9]\.\d times .* zero 19%"),
     "context": (2, "57%, against 4%"),
-    "memory": (1, "13 GiB.* 100 GiB before"),
+    "memory": (1, "13 GiB.* 100 GiB before.* 16 bytes"),
     "kv": (2, "16 GiB to 4 GiB.* 12%"),
     "residual": (2, r"e-1\d.*e-1\d"),
     "placement": (1, r"gives 3\..*pre-norm 1\..*RMS [34]\."),
@@ -65,6 +65,24 @@ def test_a_step_opens_on_its_page_and_leads_back(name):
     assert (bool(charts(page)), len(page.warning)) == (True, 0)
     (back,) = (each.proto for each in page.get("page_link") if each.proto.label == "Back to the lesson")
     assert link.decode(dict(parse_qsl(back.query_string)))[0].lesson.options() == {"step": name, "guess": 1}
+
+
+def test_a_detour_gives_the_visitors_settings_back():
+    app = visit("lesson", "n_embed=512&step=kv&guess=0")
+    app.query_params.clear()
+    app.query_params.update(parse_qsl(app.get("page_link")[-1].proto.query_string))
+    (back,) = (
+        each.proto
+        for each in checked(app.switch_page("sizing.py").run()).get("page_link")
+        if "Back" in each.proto.label
+    )
+    assert dict(parse_qsl(back.query_string)) == {
+        "v": "1",
+        "view": "steps",
+        "n_embed": "512",
+        "step": "kv",
+        "guess": "0",
+    }
 
 
 def test_a_wrong_guess_is_shown_beside_the_answer_and_the_next_step_asks_afresh():

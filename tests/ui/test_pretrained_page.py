@@ -5,6 +5,7 @@ import pytest
 from huggingface_hub import constants
 
 from pyllm_core.experiments import reading
+from pyllm_core.spec import Setup
 from pyllm_ui import models, tables
 from pyllm_ui.settings import Settings
 from tests.ui.app import charts, checked, text, visit
@@ -52,6 +53,10 @@ def test_live_pages_take_a_trained_layer(page, view):
     assert not app.warning
     assert "with random weights" not in text(app)
     assert [widget.key for widget in app.selectbox if widget.key in ("ffn", "layer")] == ["layer"]
+
+
+def test_an_idle_visitor_keeps_no_model_alive():
+    assert type(visit("block", "weights=pretrained").session_state["_visit"].setup) is Setup
 
 
 def test_a_model_past_the_memory_limit_is_refused(monkeypatch, tmp_path, tiny_model):

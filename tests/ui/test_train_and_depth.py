@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from pyllm_ui import races
 from pyllm_ui.jobs import jobs
 from tests.ui.app import charts, checked, text, visit
 from tests.ui.test_cli import pyllm
@@ -36,7 +37,7 @@ def test_a_finished_race_has_a_verdict_and_opens_on_the_live_pages():
 
 
 def test_visitors_share_a_race_and_it_stops_with_the_last():
-    first, second = (started(f"{QUICK}&steps=50000") for _ in range(2))
+    first, second = (started(f"{QUICK}&steps=10000") for _ in range(2))
     job = first.session_state["_race"].job
     assert second.session_state["_race"].job is job
     checked(first.button(key="cancel").click().run())
@@ -51,8 +52,17 @@ def test_visitors_share_a_race_and_it_stops_with_the_last():
 
 def test_divergence_and_limits_are_messages():
     assert "diverged at step" in ended(started(f"{QUICK}&lr=10")).warning[0].value
+    assert "diverged at step" in visit("block", f"{QUICK}&lr=10&weights=trained").warning[0].value
     assert "PYLLM_JOB_FLOPS" in started("steps=100000").warning[0].value
     assert "at least one" in ended(started("variants=none")).warning[0].value
+
+
+def test_after_an_unforeseen_error_the_page_works_again(monkeypatch):
+    monkeypatch.setattr(races, "race", lambda *_: time.sleep(1) or 1 / 0)
+    app = started(f"{QUICK}&seed=77")
+    app.session_state["_race"].job.future.exception(10)
+    assert app.run().exception
+    assert checked(app.run()).button(key="start")
 
 
 def test_a_visitors_text_stays_theirs():
