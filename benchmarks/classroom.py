@@ -121,16 +121,22 @@ def largest_job() -> str:
 
 
 @app.command()
-def neighbour(visitors: int = 100) -> None:
-    """The class's p95 without and with one visitor who runs the largest allowed job over and over."""
-    query, finished = largest_job(), []
+def neighbour(visitors: int = 100, race: bool = False) -> None:
+    """The class's p95 without and with one visitor who runs the largest allowed job, or the default race, on end."""
+    query, finished = "v=1" if race else largest_job(), []
 
     async def hog(url: str) -> None:
         async with visit(url) as visitor:
             for seed in count():
-                reply = await visitor.open("dropout", f"{query}&seed={seed}")
+                start, place = time.monotonic(), ("train" if race else "dropout", f"{query}&seed={seed + 1}")
+                reply = await visitor.open(*place)
+                if race:
+                    reply = await visitor.open(*place, reply.button("start"))
+                while reply.button("cancel"):
+                    await asyncio.sleep(1)
+                    reply = await visitor.open(*place)
                 assert not reply.failed, reply.complaints
-                finished.append(reply.seconds)
+                finished.append(time.monotonic() - start)
 
     async def both(url: str) -> float:
         task = asyncio.create_task(hog(url))
@@ -142,7 +148,7 @@ def neighbour(visitors: int = 100) -> None:
         quiet = asyncio.run(lecture(server.url, visitors))
     with serve(env=container_settings()) as server:
         print(f"p95: {asyncio.run(both(server.url)) / quiet:.2f} times as long beside {query}")
-    print(f"That job finished {len(finished)} times, in a median of {statistics.median(finished):.1f} s")
+    print("That job took, in seconds:", [round(seconds) for seconds in finished] or "longer than the class")
 
 
 @app.command()

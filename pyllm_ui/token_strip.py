@@ -24,7 +24,7 @@ def show(labels: Sequence[str], chosen: int, activity: np.ndarray | None = None)
     if activity is not None:
         shares = activity / (np.abs(activity).max() or 1)
         shades = [
-            faded(COLOURS["ffn" if share > 0 else "attention"], round(0.7 * abs(share), 2)) for share in shares.tolist()
+            faded(COLOURS["ffn" if share > 0 else "attention"], round(0.6 * abs(share), 2)) for share in shares.tolist()
         ]
     strip = st.components.v2.component("token_strip", js=_SCRIPT, isolate_styles=False)
     strip(

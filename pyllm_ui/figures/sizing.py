@@ -49,7 +49,7 @@ def _marked(x: float) -> list[dict[str, object]]:
             "y0": 0,
             "y1": 1,
             "yref": "paper",
-            "line": {"color": COLOURS["stream"], "dash": "dash"},
+            "line": {"color": COLOURS["dropout"], "dash": "dash", "width": 3},
         }
     ]
 

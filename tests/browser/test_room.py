@@ -114,6 +114,7 @@ def test_the_presenter_view_travels_in_the_link(app, tab):
     dialog.get_by_text("Large type").click()
     at(page, "present=true")
     for label, ending in [("Heads", "hide=heads"), ("Controls beside the charts", "hide=heads%2Coptions")]:
+        settled(page)
         dialog.get_by_role("button", name=label).click()
         at(page, ending)
     for opened, large in ((tab(page.url), True), (tab(page.url, **PHONE), False)):

@@ -59,7 +59,7 @@ def test_non_finite_values_are_counted_and_left_out():
 
 def test_histograms_agree_with_numpy():
     x = ex.prepare(Setup.of(device="cpu")).x
-    edges, shares = histograms(x)[0]
+    edges, shares, _trimmed = histograms(x)[0]
     assert shares == pytest.approx(np.histogram(x.numpy(), edges)[0] / x.numel(), abs=2e-4)
 
 
@@ -135,6 +135,11 @@ def test_threads_get_the_numbers_that_one_gets_alone():
 def test_an_allocation_failure_is_a_memory_error():
     with pytest.raises(MemoryError):
         experiment()(lambda _setup: torch.empty(2**55))(Setup())
+
+
+def test_a_trimmed_histogram_ignores_an_outlier():
+    (trimmed,) = histograms(torch.cat((torch.linspace(-1, 1, 999), torch.tensor([3000.0]))), trim=True)
+    assert (trimmed.edges[-1], trimmed.shares.sum()) == pytest.approx((1, 0.99), abs=0.01)
 
 
 def test_routing_counts_each_token_top_k_times():
