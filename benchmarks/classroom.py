@@ -98,7 +98,7 @@ def whole_class(visitors: int = 100) -> None:
 
 
 @app.command()
-def largest(replicas: int = 1, start: int = 200, step: int = 50) -> None:
+def largest(replicas: int = 1, start: int = 150, step: int = 25) -> None:
     """Grow the class, on fresh servers each time, until p95 passes a second."""
     for visitors in range(start, 2001, step):
         with ExitStack() as stack:
