@@ -28,6 +28,7 @@ def behind_nginx(count: int, env: Mapping[str, str] | None = None) -> Iterator[t
     port, front = free_port(), f"127.0.0.1:{free_port()}"
     hosts = [f"127.0.0.{2 + index}" for index in range(count)]
     shared = {"STREAMLIT_SERVER_BASE_URL_PATH": PATH, "STREAMLIT_SERVER_COOKIE_SECRET": "test", **(env or {})}
+    shared["OMP_WAIT_POLICY"] = "passive"
     with ExitStack() as stack:
         replicas = []
         for host in hosts:

@@ -9,6 +9,8 @@ services:
       replicas: ${PYLLM_REPLICAS:-2}
     environment:
       STREAMLIT_SERVER_BASE_URL_PATH: ${PYLLM_PATH:-/pyllm}
+      # Replicas share the cores. By default torch's idle threads spin, and starve those of the other replicas.
+      OMP_WAIT_POLICY: passive
       # Shared, so that a visitor who moves to another replica can still upload a file.
       STREAMLIT_SERVER_COOKIE_SECRET: ${PYLLM_SECRET:?set PYLLM_SECRET to a long random string}
   nginx:

@@ -22,7 +22,7 @@ from pyllm_core.training.corpus import python_docs, split
 from pyllm_core.training.team import DIVERGED, Scores, Team, restored
 
 CURVES = ("train", *Scores._fields)
-_SAMPLE_BYTES, _SAMPLE_EVERY, _TEMPERATURE = 96, 5, 0.7
+_SAMPLE_BYTES, _SAMPLE_EVERY, _TEMPERATURE = 96, 10, 0.7
 
 
 class Standing(NamedTuple):

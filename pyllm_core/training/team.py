@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from math import cos, log, pi
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.func import functional_call
 from torch.nn import functional as F
 from torch.nn.utils import parameters_to_vector
+from torch.optim.adamw import adamw
 
 from pyllm_core.nn import LanguageModel, Probe
 from pyllm_core.nn.probe import Dropout
@@ -16,6 +17,15 @@ from pyllm_core.nn.streams import Stream
 from pyllm_core.spec import ModelConfig
 from pyllm_core.spec.race import RaceConfig
 from pyllm_core.training.corpus import Split
+
+_ADAMW: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0.01,
+    "amsgrad": False,
+    "maximize": False,
+}
 
 DIVERGED = 4 * log(256)
 """A loss above this, four times that of guessing, or one that is not a number."""
@@ -83,7 +93,10 @@ class Team:
         # One row for each seed: a single cast and a single optimiser step then serve every tensor.
         rows = [parameters_to_vector(LanguageModel(model, seed=each).parameters()).detach() for each in seeds]
         self.weights = torch.stack(rows).to(device).requires_grad_()
-        self.optimiser = torch.optim.AdamW([self.weights], config.lr, fused=True)
+        self.moments, self.adam_step = (
+            torch.zeros(2, *self.weights.shape, device=device),
+            torch.zeros((), device=device),
+        )
         self.batches, self.masks = ([Stream(each, name) for each in seeds] for name in ("batches", "dropout"))
         self.step = 0
 
@@ -102,18 +115,21 @@ class Team:
         )
         masks = torch.stack([stream.keep(count, shape, block.dropout.rate) for stream in self.masks])
         losses, _pre = self._losses(windows, masks.to(self.device, self.dtype))
-        self.optimiser.zero_grad()
-        losses.sum().backward()
-        self.optimiser.param_groups[0]["lr"] = self.config.lr * schedule(self.step, self.config.steps)
-        self.optimiser.step()
+        gradients = list(torch.autograd.grad(losses.sum(), self.weights))
+        first, second = self.moments
+        rate = self.config.lr * schedule(self.step, self.config.steps)
+        # The function and not the class, whose first use spends most of a second importing the compiler.
+        adamw(
+            [self.weights.detach()], gradients, [first], [second], [], [self.adam_step], fused=True, lr=rate, **_ADAMW
+        )
         self.step += 1
         return losses.detach()
 
     @torch.no_grad()
     def score(self) -> Scores:
         losses, positive = [], []
-        # Batches of the training size stay in cache, and within the memory that training takes anyway.
-        for windows in self.text.held_out.to(self.device).long().split(self.config.batch):
+        # With nothing kept for a backward pass, twice the batch stays within the memory that training takes.
+        for windows in self.text.held_out.to(self.device).long().split(2 * self.config.batch):
             loss, pre = self._losses(windows.expand(self.config.seeds, -1, -1), torch.empty(self.config.seeds, 0))
             losses.append(loss * len(windows))
             positive.append(torch.cat([each.sign().clamp_(min=0).sum((1, 2), dtype=torch.float32) for each in pre], -1))
@@ -127,5 +143,5 @@ class Team:
             return functional_call(self.model, weights, (ids,), {"probe": probe}, tie_weights=False), probe.pre
 
         logits, pre = torch.vmap(one_seed)(_named(self.model, self.weights.to(self.dtype)), windows[..., :-1], masks)
-        each = F.cross_entropy(logits.flatten(0, 2).float(), windows[..., 1:].flatten(), reduction="none")
+        each = F.cross_entropy(logits.flatten(0, 2), windows[..., 1:].flatten(), reduction="none").float()
         return each.view(len(windows), -1).mean(1), pre
