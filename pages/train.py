@@ -106,9 +106,11 @@ def shazeer() -> None:
 frame.heading(_("Which design learns better?"))
 if session.shows("options"):
     settings()
-races.buttons(request)
-outcome = None if races.is_running() else races.finished(request)
-if races.is_running():
+# Asked once: if the race ends while the page is drawn, `watch` draws the page again.
+running = races.is_running()
+races.buttons(request, running)
+outcome = None if running else races.finished(request)
+if running:
     races.watch(progress)
 else:
     if outcome and (gaps := verdict(outcome.standings)):

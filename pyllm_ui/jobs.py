@@ -79,7 +79,7 @@ class Jobs:
         }
 
     @contextmanager
-    def join(self, key: Hashable, work: Callable[[], Any], cost: Cost | None) -> Iterator[Job]:
+    def join(self, key: Hashable, work: Callable[[], Any], cost: Cost) -> Iterator[Job]:
         """Hold the job for as long as the block runs."""
         holder = object()
         job = self.hold(key, work, cost, holder, inf)

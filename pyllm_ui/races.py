@@ -110,8 +110,9 @@ def _collect_failure() -> None:
 
 def finished(request: Request) -> Results | None:
     """The visitor's own result, or that of anyone who has run the same race lately."""
+    ended = not is_running()
     _collect_failure()
-    if (ticket := _ticket()) and ticket.request == request and ticket.job.future.done():
+    if ended and (ticket := _ticket()) and ticket.request == request:
         own: Results = ticket.job.future.result()
         return own
     shared: Results | None = jobs().cached(key_of(request))
@@ -122,10 +123,11 @@ def _settings_of(ticket: Ticket) -> dict[str, Any]:
     return ticket.request.config.options() | {"seed": ticket.request.seed}
 
 
-def buttons(request: Request) -> None:
-    _collect_failure()
+def buttons(request: Request, running: bool) -> None:
+    if not running:
+        _collect_failure()
     ticket = _ticket()
-    busy = is_running() and ticket is not None and ticket.request == request
+    busy = running and ticket is not None and ticket.request == request
     with st.container(horizontal=True):
         st.button(
             _("Start"),
@@ -136,12 +138,12 @@ def buttons(request: Request) -> None:
             on_click=_start,
             args=(request,),
         )
-        if is_running():
+        if running:
             st.button(_("Cancel"), key="cancel", icon=":material/stop:", on_click=_cancel)
         if ticket and ticket.request != request and ticket.request.digest == request.digest:
             restore = partial(session.update, **_settings_of(ticket))
             st.button(_("Back to the settings of your race"), key="restore", icon=":material/undo:", on_click=restore)
-    if ticket and is_running() and not busy:
+    if running and not busy:
         st.info(_("The race that is running has other settings than these. Start would replace it."))
     elif not busy and jobs().is_active(key_of(request)):
         st.info(_("This race is already running. Press Start to watch it."))
@@ -185,12 +187,13 @@ def keep_alive() -> None:
 
 def required(request: Request, draw: Draw | None = None) -> Results:
     """The finished race, or else the means to run it."""
+    running = is_running()
     if results := finished(request):
         return results
-    if not is_running():
+    if not running:
         st.info(_("This needs trained models. Training starts only when you press Start, and takes a short while."))
-    buttons(request)
-    if is_running():
+    buttons(request, running)
+    if running:
         watch(draw)
     raise NotRun
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import time
+from threading import Event
 
 import pytest
 
@@ -58,8 +59,10 @@ def test_divergence_and_limits_are_messages():
 
 
 def test_after_an_unforeseen_error_the_page_works_again(monkeypatch):
-    monkeypatch.setattr(races, "race", lambda *_: time.sleep(1) or 1 / 0)
+    go = Event()
+    monkeypatch.setattr(races, "race", lambda *_: go.wait(60) / 0)
     app = started(f"{QUICK}&seed=77")
+    go.set()
     app.session_state["_race"].job.future.exception(10)
     assert app.run().exception
     assert checked(app.run()).button(key="start")
