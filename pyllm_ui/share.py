@@ -96,7 +96,9 @@ def _dialog() -> None:
     # A control in a dialog reruns the dialog alone, but the page and the address have to follow it.
     if st.query_params.to_dict() != session.visit().query:
         st.rerun()
-    for tab, draw in zip(st.tabs([_("Link"), _("Present"), _("Files")]), (_link, _presenting, _files), strict=True):
+    # That rerun can rebuild the dialog in the browser, so the server remembers which tab is open.
+    tabs = st.tabs([_("Link"), _("Present"), _("Files")], key="share_tab", on_change="rerun")
+    for tab, draw in zip(tabs, (_link, _presenting, _files), strict=True):
         with tab:
             draw()
 
