@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from pyllm_core.experiments.experiment import checkpoint, experiment, part_of_work
+from pyllm_core.experiments.experiment import checkpoint, experiment
 from pyllm_core.experiments.stages import Change, change
 from pyllm_core.experiments.subject import prepare
 from pyllm_core.experiments.summaries import Histogram, histograms, stats
@@ -64,7 +64,6 @@ def variant_profiles(setup: Setup) -> dict[VariantName, Profile]:
     """Every FFN variant at this block's parameter budget."""
     profiles = {}
     for index, each in enumerate(_each(setup)):
-        with part_of_work(index, len(VARIANTS)):
-            checkpoint(0)
-            profiles[each.block.ffn.variant] = _profile(prepare(each).trace())
+        checkpoint(index / len(VARIANTS))
+        profiles[each.block.ffn.variant] = _profile(prepare(each).trace())
     return profiles
