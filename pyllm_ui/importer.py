@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from pyllm_core.spec import ModelConfig, Refusal, from_config_json
-from pyllm_core.spec.locating import from_hub
+from pyllm_core.spec.locating import hub_config_bytes
 from pyllm_ui import session
 from pyllm_ui.language import _
 from pyllm_ui.problems import worded
@@ -27,6 +27,10 @@ def _uploaded() -> None:
 
 def _typed(key: str, read: Callable[[str], ModelConfig]) -> None:
     _take(lambda: read(st.session_state[key]))
+
+
+def from_hub(name: str) -> ModelConfig:
+    return from_config_json(hub_config_bytes(name))
 
 
 def show() -> None:

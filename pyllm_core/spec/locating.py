@@ -49,7 +49,7 @@ def hub_errors(name: str) -> Iterator[None]:
         ) from None
 
 
-def from_hub(text: str, *, signed_in: bool = False) -> ModelConfig:
+def hub_config_bytes(text: str, *, signed_in: bool = False) -> bytes:
     """Fetch config.json alone, into memory. Only if `signed_in` is this machine's hub token sent."""
     name = hub_id(text)
     from huggingface_hub import get_session, hf_hub_url
@@ -64,7 +64,7 @@ def from_hub(text: str, *, signed_in: bool = False) -> ModelConfig:
         for piece in reply.iter_bytes(2**16):
             if len(data := data + piece) > MAX_BYTES:
                 break
-    return from_config_json(data)
+    return data
 
 
 def config_bytes(path: Path) -> bytes:
@@ -84,7 +84,7 @@ def find_model(name: str | Path) -> ModelConfig:
     if isinstance(name, Path) or os.path.exists(path) or ("://" not in name and name.endswith(".json")):  # noqa: PTH110
         return from_config_json(config_bytes(path))
     if _HUB_ID.fullmatch(name.strip()):
-        return from_hub(name, signed_in=True)
+        return from_config_json(hub_config_bytes(name, signed_in=True))
     near = get_close_matches(name[:60].lower(), PRESETS, 3) or PRESETS
     raise Refusal(
         N_("{name!r} is not a preset, a file, a folder or a hub id (owner/name). Presets: {presets}."),
