@@ -8,12 +8,14 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import AddedToken, Tokenizer, processors
 
 from pyllm_core import experiments as ex
 from pyllm_core.experiments import reading
 from pyllm_core.experiments.layers import layer_setup
 from pyllm_core.pretrained import Vocabulary, fetch, load_model
 from pyllm_core.spec import Refusal, Setup
+from pyllm_core.training.corpus import python_docs
 from pyllm_ui.examples import EXAMPLES
 from pyllm_ui.state import InsideConfig
 from tests.tiny_models import save
@@ -27,6 +29,7 @@ LLAMA3 = {
     "high_freq_factor": 4.0,
     "original_max_position_embeddings": 8192,
 }
+CHAT = "<|im_start|>user\nWhat is 12 + 7? 我爱你 <|im_end|>\n<|im_start|>assistant\n<|endoftext|> <|im_start"
 real = pytest.mark.skipif(not os.environ.get("REAL_MODELS"), reason="downloads 1.2 GB; set REAL_MODELS=1")
 
 
@@ -170,4 +173,40 @@ def test_any_experiment_takes_a_trained_layer(gpt2):
 def test_labels_cover_the_text_as_typed(gpt2, text):
     tokens = Vocabulary(gpt2[2]).split(text)
     assert "".join(re.sub(r"^.+ [2-4]/[2-4]$| 1/[2-4]$", "", label) for label in tokens.labels) == text
-    assert 0 not in tokens.ids
+
+
+def with_markers(source, folder, template="$A"):
+    """Save a tokenizer that has chat markers, and return transformers' reading of the same file."""
+    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+    tokenizer.add_special_tokens(["<|im_start|>", AddedToken("<|im_end|>", lstrip=True), "<|endoftext|>", "<é▁>"])
+    tokenizer.post_processor = processors.TemplateProcessing(template, special_tokens=[("<s>", 0)])
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return transformers.PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
+
+
+@pytest.mark.parametrize("template", ["$A", "<s> $A"])
+def test_token_ids_equal_those_of_transformers(tmp_path, gpt2, template):
+    expected = with_markers(gpt2[2], tmp_path, template)(CHAT).input_ids
+    words = Vocabulary(tmp_path)
+    assert words.ids(CHAT) == list(words.split(CHAT).ids) == expected
+
+
+def test_markers_are_labelled_as_typed_and_tokens_that_the_tokenizer_adds_stand_alone(tmp_path, gpt2):
+    reference = with_markers(gpt2[2], tmp_path, "<s> $A <s>")
+    words = Vocabulary(tmp_path)
+    assert words.split("<|im_start|>a <|im_end|>").labels == ("<s>", "<|im_start|>", "a", " <|im_end|>", "<s>")
+    assert words.label(reference.convert_tokens_to_ids("<é▁>")) == "<é▁>"
+
+
+@real
+@pytest.mark.parametrize("name", ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"])
+def test_token_ids_of_real_models(name):
+    folder = fetch(name)
+    words = Vocabulary(folder)
+    assert (
+        words.ids(CHAT) == list(words.split(CHAT).ids) == transformers.AutoTokenizer.from_pretrained(name).encode(CHAT)
+    )
+    assert "<|endoftext|>" in words.split(CHAT).labels
+    # AutoTokenizer drops SmolLM2's published rule for digits, which matters where several spaces precede a number.
+    published = transformers.PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
+    assert words.ids(python_docs()[:50_000]) == published.encode(python_docs()[:50_000])

@@ -37,7 +37,7 @@ def test_empty_text_gets_a_prompt_and_long_text_a_limit():
 def test_text_stays_text():
     app = visit("pretrained", "view=neurons&text=<s> **b** ![x](//evil) 我😀")
     assert "evil" not in text(app)
-    assert app.selectbox(key="position").options[:3] == ["0  <", "1  s", "2  >"]
+    assert app.selectbox(key="position").options[:3] == ["0  <s>", "1  ␣", "2  **"]
     assert b"'=1" in tables.as_csv(["token"], [["=1"]])
 
 
