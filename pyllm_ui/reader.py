@@ -15,7 +15,7 @@ from pyllm_core.pretrained import Tokens, Vocabulary, fetch, on_disk
 from pyllm_core.spec import Cost, Refusal
 from pyllm_ui import controls, models, session
 from pyllm_ui.compute import NotRun, compute, failure, waited
-from pyllm_ui.formats import byte_size
+from pyllm_ui.formats import byte_size, visible
 from pyllm_ui.jobs import Job, jobs
 from pyllm_ui.language import _
 from pyllm_ui.problems import worded
@@ -112,6 +112,12 @@ def read(state: State | None = None) -> Reading:
                 total=tokens.total,
             )
         )
+    try:
+        reading.check_tokens(model.config, tokens.ids)
+    except reading.UnknownToken as refusal:
+        st.warning(worded(refusal))
+        st.text(_("The token to remove: {token}", token=visible(tokens.labels[refusal.position])))
+        raise NotRun from None
     key = (name, device, tokens.ids)
     trace = compute(key, partial(reading.trace, model, tokens.ids), reading.trace_cost(model.config, len(tokens.ids)))
     return Reading(key, model, vocabulary, tokens, trace)

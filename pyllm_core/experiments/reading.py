@@ -15,7 +15,8 @@ from pyllm_core.nn.init import NORMAL_STD
 from pyllm_core.nn.linear import linear
 from pyllm_core.nn.model import LanguageModel
 from pyllm_core.nn.streams import Stream
-from pyllm_core.spec import Cost, ModelConfig, Setup, block_flops, estimate
+from pyllm_core.spec import Cost, ModelConfig, Refusal, Setup, block_flops, estimate
+from pyllm_core.spec.refusal import N_
 
 TOP = 10
 Target = Literal["neuron", "ffn", "attention"]
@@ -75,8 +76,28 @@ def on_device(model: LanguageModel, values: Array | Sequence[int]) -> Tensor:
     return torch.tensor(values, device=model.token_embedding.weight.device)
 
 
+class UnknownToken(Refusal):
+    """The token at `position` has no row in the embedding table. A tokenizer may know more tokens than its model."""
+
+    def __init__(self, position: int, token: int, vocab: int) -> None:
+        message = N_(
+            "Token {position} of the text has the id {token}, but this model has embeddings only for the ids "
+            "0 to {last}."
+        )
+        super().__init__(message, position=position, token=token, last=vocab - 1)
+        self.position = position
+
+
+def check_tokens(config: ModelConfig, ids: Sequence[int]) -> None:
+    """Refuse the first token that the model has no embedding for."""
+    for position, token in enumerate(ids):
+        if not 0 <= token < config.vocab:
+            raise UnknownToken(position, token, config.vocab)
+
+
 @inference()
 def trace(model: LanguageModel, ids: Sequence[int]) -> Trace:
+    check_tokens(model.config, ids)
     if not 0 < len(ids) <= (model.config.positions or len(ids)):
         raise ValueError(f"the model cannot read {len(ids)} tokens")
     tracer = _Tracer(model.config, len(ids))
@@ -87,6 +108,7 @@ def trace(model: LanguageModel, ids: Sequence[int]) -> Trace:
 @inference()
 def trace_untrained(config: ModelConfig, ids: Sequence[int]) -> Trace:
     """The same architecture at its random init, built one block at a time."""
+    check_tokens(config, ids)
     tracer, d = _Tracer(config, len(ids)), config.block.n_embed
     distinct, where = np.unique(ids, return_inverse=True)
     x = Stream(0, "token_embedding").normal((len(distinct), d), NORMAL_STD)[where][None]

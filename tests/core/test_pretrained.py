@@ -210,3 +210,12 @@ def test_token_ids_of_real_models(name):
     # AutoTokenizer drops SmolLM2's published rule for digits, which matters where several spaces precede a number.
     published = transformers.PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
     assert words.ids(python_docs()[:50_000]) == published.encode(python_docs()[:50_000])
+
+
+@pytest.mark.parametrize("token", [400, -1])
+def test_a_token_outside_the_embedding_table_is_refused_by_name(gpt2, token):
+    model, cause = gpt2[0], f"Token 1 of the text has the id {token}, .* 0 to 399"
+    with pytest.raises(Refusal, match=cause):
+        reading.trace(model, [399, token, 5])
+    with pytest.raises(Refusal, match=cause):
+        reading.trace_untrained(model.config, [399, token, 5])

@@ -3,6 +3,7 @@ from contextlib import contextmanager
 
 import pytest
 from huggingface_hub import constants
+from tokenizers import Tokenizer
 
 from pyllm_core.experiments import reading
 from pyllm_core.spec import Setup
@@ -62,6 +63,19 @@ def test_an_idle_visitor_keeps_no_model_alive():
 def test_a_model_past_the_memory_limit_is_refused(monkeypatch, tmp_path, tiny_model):
     with offering(monkeypatch, models=str(shutil.copytree(tiny_model, tmp_path / "copy")), model_memory=1000):
         assert "PYLLM_MODEL_MEMORY" in visit("pretrained", "model=copy").warning[0].value
+
+
+@pytest.mark.parametrize("page", ["pretrained", "block"])
+def test_a_token_outside_the_embedding_table_is_shown_as_text(monkeypatch, tmp_path, tiny_model, page):
+    folder = shutil.copytree(tiny_model, tmp_path / "copy")
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.add_special_tokens([f"<|extra_{number}|>" for number in range(21)])
+    tokenizer.save(str(folder / "tokenizer.json"))
+    with offering(monkeypatch, models=str(folder)):
+        assert charts(visit(page, "weights=pretrained&model=copy&text=a<|extra_19|>"))
+        app = visit(page, "weights=pretrained&model=copy&text=a<|extra_20|>")
+    assert "Token 1 of the text has the id 400" in app.warning[0].value
+    assert app.text[0].value == "The token to remove: <|extra_20|>"
 
 
 def test_a_download_waits_for_a_click_and_can_be_retried(monkeypatch, tmp_path, tiny_model):
