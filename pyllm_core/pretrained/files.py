@@ -17,7 +17,8 @@ SINGLE, INDEX, TOKENIZER = "model.safetensors", "model.safetensors.index.json", 
 
 
 def weight_files(folder: Path) -> list[str]:
-    if not (folder / INDEX).is_file():
+    """Return the names of the weight files. As in transformers, the single file is preferred to an index of shards."""
+    if (folder / SINGLE).is_file() or not (folder / INDEX).is_file():
         return [SINGLE]
     try:
         return sorted({Path(name).name for name in json.loads((folder / INDEX).read_bytes())["weight_map"].values()})

@@ -219,3 +219,10 @@ def test_a_token_outside_the_embedding_table_is_refused_by_name(gpt2, token):
         reading.trace(model, [399, token, 5])
     with pytest.raises(Refusal, match=cause):
         reading.trace_untrained(model.config, [399, token, 5])
+
+
+@pytest.mark.parametrize("index", ['{"weight_map": {"wte.weight": "model-00001-of-00002.safetensors"}}', "{"])
+def test_the_single_file_beats_a_stale_index(tmp_path, index):
+    reference, ids = save(tmp_path), torch.tensor([IDS])
+    (tmp_path / "model.safetensors.index.json").write_text(index)
+    torch.testing.assert_close(load_model(tmp_path)(ids), reference(ids).logits, atol=1e-5, rtol=0)
