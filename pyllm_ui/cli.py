@@ -50,13 +50,13 @@ def count(
 
 @app.command()
 def fetch(model: Annotated[str, typer.Argument(help="A hub id, or the short name of a model on offer.")]) -> None:
-    """Download a pretrained model, so that the app can open it with no network."""
+    """Download a pretrained model, or mend its damaged files, so that the app can open it with no network."""
     from tqdm import tqdm
 
     from pyllm_core import pretrained
     from pyllm_ui import models
 
-    def show(done: int, size: int) -> None:
+    def show(done: int, size: int | None) -> None:
         bar.total = size
         bar.update(done - bar.n)
 

@@ -1,25 +1,20 @@
-"""The visitor's pretrained model at work on their text: choosing it, downloading it, and its one traced pass."""
+"""The visitor's pretrained model at work on their text: choosing it, and its one traced pass."""
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from math import inf
-from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import streamlit as st
 
 from pyllm_core.experiments import choose_device, reading
-from pyllm_core.experiments.experiment import monitor
 from pyllm_core.nn.model import LanguageModel
-from pyllm_core.pretrained import Tokens, Vocabulary, fetch, on_disk
+from pyllm_core.pretrained import Tokens, Vocabulary
 from pyllm_core.spec import Cost, Refusal
-from pyllm_ui import controls, models, session
-from pyllm_ui.compute import NotRun, compute, failure, waited
-from pyllm_ui.formats import byte_size, visible
-from pyllm_ui.jobs import Job, jobs
+from pyllm_ui import controls, download, models, session
+from pyllm_ui.compute import NotRun, compute, failure
+from pyllm_ui.formats import visible
 from pyllm_ui.language import _
 from pyllm_ui.problems import worded
-from pyllm_ui.settings import DOWNLOAD_BYTES
 from pyllm_ui.state import State
 
 R = TypeVar("R")
@@ -50,54 +45,13 @@ def model_control() -> None:
     controls.select("model", {name: name.split("/")[-1] for name in names}, shown=models.named(session.value("model")))
 
 
-def _fetch(source: str) -> Path:
-    # The hub's client may report from threads of its own, which do not see the job's monitor.
-    report = monitor.get()
-    assert report is not None
-    return fetch(source, lambda done, size: report(done / size, size), models.admit)
-
-
-def _start_download(name: str) -> None:
-    # The hub's client cannot resume a file, so a download goes on to its end even if the visitor leaves.
-    work = partial(_fetch, models.listed()[name])
-    st.session_state[f"_download_{name}"] = jobs().hold(("download", name), work, None, holder=None, seconds=inf)
-
-
-def _progress(job: Job) -> str:
-    size = job.progress or 0
-    return _("Downloading: {done} of {size}", done=byte_size(job.done * size), size=byte_size(size))
-
-
-def _download(name: str) -> Path:
-    if job := st.session_state.get(f"_download_{name}"):
-        try:
-            folder: Path = waited(job, partial(_progress, job))
-            return folder
-        except Refusal as refusal:
-            st.error(worded(refusal))
-        finally:
-            if job.future.done():
-                del st.session_state[f"_download_{name}"]
-    size = byte_size(DOWNLOAD_BYTES[name]) if name in DOWNLOAD_BYTES else _("size shown as it starts")
-    st.info(
-        _(
-            "This model is not on the server yet. Download it once here or, for a room with no internet, run "
-            "`pyllm fetch {name}` beforehand.",
-            name=name,
-        )
-    )
-    label = _("Download ({size})", size=size)
-    st.button(label, key="download", type="primary", icon=":material/download:", on_click=_start_download, args=(name,))
-    raise NotRun
-
-
 def read(state: State | None = None) -> Reading:
     state = state or session.state()
     if (name := models.named(state.inside.model)) is None:
         _stop(_("The link's `model` is not one that this server offers (PYLLM_MODELS)."))
     device, text = choose_device(state.run.replace(dtype="float32")), state.inside.text
     try:
-        model, vocabulary = models.load(on_disk(models.listed()[name]) or _download(name), device)
+        model, vocabulary = download.load_or_offer(name, device)
     except (Refusal, MemoryError) as error:
         _stop(failure(error))
     tokens = vocabulary.split(text, min(MAX_TOKENS, model.config.positions or MAX_TOKENS))
