@@ -1,9 +1,15 @@
+import os
+import subprocess
+import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.replicas import NGINX, NSS_WRAPPER, behind_nginx
+from benchmarks.servers import ROOT
 from benchmarks.visitor import fetch_now
 from tests.browser.actions import at, choose, download, load_file, share, shows, type_in
 from tests.conftest import require
@@ -53,9 +59,60 @@ def test_one_address_spreads_and_a_stopped_replicas_visitors_carry_on(cluster, t
         at(page, "/pyllm/parameters?v=1&heads=2")
 
 
-def test_every_replica_gives_the_same_page_and_the_root_leads_to_the_sub_path(cluster, tab):
-    url, replicas = cluster
+def test_every_replica_gives_the_same_page(cluster):
+    _url, replicas = cluster
     first, second = (fetch_now(replica.url, "dropout", "v=1&seed=3") for replica in replicas)
     assert first.charts == second.charts != []
-    for start in (f"http://{urlsplit(url).netloc}/", url):
-        at(tab(f"{start}?v=1&heads=2"), "/pyllm/?v=1&heads=2")
+
+
+def is_healthy(replica, path):
+    """Run the image's health check with the environment that the replica has."""
+    address = urlsplit(replica.url)
+    env = {
+        "STREAMLIT_SERVER_ADDRESS": address.hostname,
+        "STREAMLIT_SERVER_PORT": str(address.port),
+        "STREAMLIT_SERVER_BASE_URL_PATH": path,
+    }
+    return subprocess.run([sys.executable, "-m", "pyllm_ui.health"], cwd=ROOT, env=os.environ | env).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("typed", "base"), [("/", ""), ("/pyllm", "/pyllm"), ("/pyllm/", "/pyllm"), ("pyllm", "/pyllm"), ("/a/b", "/a/b")]
+)
+def test_the_path_works_however_it_is_typed(typed, base, tab):
+    require(NGINX and NSS_WRAPPER, "nginx with libnss-wrapper")
+    with behind_nginx(1, path=typed) as (url, (replica,)):
+        origin = f"http://{urlsplit(url).netloc}"
+        page = tab(f"{origin}{base}/block?v=1&heads=2")
+        assert "pyllm_route" in [cookie["name"] for cookie in page.context.cookies(page.url)]
+        assert b"Input" in download(page, page.locator(".st-key-csv_stages button"))
+        expect(share(page).locator(".copy-box input")).to_have_value(f"{origin}{base}/block?v=1&heads=2")
+        for start in ("/", base, f"{base}/"):
+            arrival = page.request.get(f"{origin}{start}?v=1&heads=2")
+            assert (arrival.status, arrival.url) == (200, f"{origin}{base}/?v=1&heads=2")
+        assert is_healthy(replica, typed)
+        assert not is_healthy(replica, "/elsewhere")
+
+
+def websocket_status(url, origin, host):
+    """Open the app's websocket with these headers, and return the HTTP status."""
+    address = urlsplit(url)
+    headers = {
+        "Origin": origin,
+        "Host": host,
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "A" * 22 + "==",
+    }
+    with closing(HTTPConnection(address.netloc, timeout=30)) as connection:
+        connection.request("GET", f"{address.path}/_stcore/stream", headers=headers)
+        return connection.getresponse().status
+
+
+def test_the_app_needs_the_host_header_with_its_port_and_nginx_forwards_it(cluster):
+    """Streamlit accepts any origin on 127.0.0.1, so only a visit by another name shows this."""
+    url, replicas = cluster
+    origin = "http://class.example:8080"
+    assert websocket_status(replicas[0].url, origin, host="class.example") == 403
+    assert websocket_status(url, origin, host="class.example:8080") == 101
