@@ -6,7 +6,11 @@ export default function ({ data, parentElement }) {
   button.onclick = () => {
     field.select();
     // navigator.clipboard does not exist on plain HTTP, which is how a classroom is served.
-    if (document.execCommand("copy")) button.textContent = data.copied;
+    if (document.execCommand("copy")) {
+      button.textContent = data.copied;
+      // Selecting moved the focus to the field. After a refusal it stays there, ready for Ctrl+C.
+      button.focus();
+    }
   };
   row.append(field, button);
   parentElement.querySelector(".copy-box")?.remove();
