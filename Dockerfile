@@ -1,4 +1,4 @@
-# Any image with Python 3.11 or later and its venv module.
+# Any image with glibc, Python 3.11 to 3.14 and its venv module.
 ARG BASE_IMAGE=docker.io/library/python:3.11-slim-bookworm
 
 FROM ${BASE_IMAGE} AS build
@@ -21,6 +21,9 @@ RUN pip install --no-cache-dir --no-deps .
 
 FROM ${BASE_IMAGE}
 COPY --from=build /opt/venv /opt/venv
+# Otherwise a CUDA build of torch compiles some kernels on first use. That takes a C compiler, Python's headers and a
+# folder that is both writable and executable, and the container has none of them.
+ENV TORCH_DISABLE_NATIVE_JIT=1
 # The limits suit a class on two cores and 2 GB; docs/deployment.md explains each.
 ENV PATH=/opt/venv/bin:${PATH} \
     HOME=/tmp \

@@ -1,12 +1,22 @@
-PYTHON ?= python3
 BIN := .venv/bin
+CHECK := deploy/check_python.py
 
-.PHONY: run test lint container-test translations
+# The first Python that passes the check; failing that, the first that runs, so that the check can say what is wrong.
+CANDIDATES := python3.11 python3.12 python3.13 python3.14 python3
+first_to_run = $(shell for python in $(CANDIDATES); do $$python $(1) >/dev/null 2>&1 && echo $$python && break; done)
+PYTHON ?= $(or $(call first_to_run,$(CHECK)),$(call first_to_run,--version),python3)
 
-run: .venv/requirements.installed
-	$(BIN)/streamlit run app.py $(ARGS)
+# Otherwise a CUDA build of torch needs a C compiler and Python's headers at run time.
+export TORCH_DISABLE_NATIVE_JIT ?= 1
 
-test: .venv/requirements-dev.installed
+.PHONY: run install test lint container-test translations
+
+run: install
+	$(BIN)/pyllm serve $(ARGS)
+
+install: .venv/requirements.installed .venv/command.installed
+
+test: .venv/requirements-dev.installed .venv/command.installed
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/requirements-dev.installed
@@ -27,8 +37,18 @@ translations: .venv/requirements.installed
 	done
 
 $(BIN)/python:
+	@command -v $(PYTHON) >/dev/null || \
+		{ echo '$(PYTHON) was not found: install Python 3.11 to 3.14, or run `docker compose up --build`.' >&2; exit 1; }
+	@$(PYTHON) $(CHECK)
 	$(PYTHON) -m venv .venv
 
+# Editable, so that `pyllm` runs this checkout as it stands.
+.venv/command.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --no-deps --editable .
+	touch $@
+
 .venv/%.installed: %.txt requirements.txt | $(BIN)/python
+	@$(BIN)/python $(CHECK) 2>/dev/null || \
+		{ echo 'The Python in .venv cannot install the pinned packages: delete .venv and run make again.' >&2; exit 1; }
 	$(BIN)/python -m pip install -r $<
 	touch $@

@@ -23,6 +23,7 @@ def test_the_image(tab, tmp_path):
             assert container.run("id", "-u") == container.run("stat", "-c", "%u", "/models") == "10001"
             assert container.run("python3", "-c", "import os; print(os.statvfs('/').f_flag & os.ST_RDONLY)") == "1"
             assert container.run("python3", "-c", "import torch; print(torch.version.cuda)") == "None"
+            assert container.run("printenv", "TORCH_DISABLE_NATIVE_JIT") == "1"
             container.run(*container.health_check)
             assert container.stop() in (0, -signal.SIGTERM)
             with pytest.raises(subprocess.CalledProcessError):
