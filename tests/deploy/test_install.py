@@ -1,6 +1,8 @@
 """The package, installed away from the checkout."""
 
+import os
 import shutil
+import site
 import subprocess
 import sys
 
@@ -26,13 +28,15 @@ def from_git(folder):
 
 @pytest.mark.parametrize("source", [from_wheel, from_git])
 def test_pyllm_serve(source, tmp_path):
-    site = tmp_path / "site"
-    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, source(tmp_path / "source")]
+    target = tmp_path / "site"
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, source(tmp_path / "source")]
     subprocess.run(install, check=True, capture_output=True)
-    with serve([str(site / "bin" / "pyllm"), "serve"], {"PYTHONPATH": str(site)}) as server:
+    # -S skips the .pth file of make's editable install, through which the checkout would supply whatever is missing.
+    command = [sys.executable, "-S", str(target / "bin" / "pyllm"), "serve"]
+    with serve(command, {"PYTHONPATH": os.pathsep.join([str(target), *site.getsitepackages()])}) as server:
         reply = fetch_now(server.url, "dropout", "v=1&lang=zh")
     assert not reply.failed
     assert "训练模式" in "".join(element.html.body for element in reply.elements)
-    assert (site / "pyllm_ui" / ".streamlit" / "config.toml").read_text() == (
+    assert (target / "pyllm_ui" / ".streamlit" / "config.toml").read_text() == (
         ROOT / ".streamlit" / "config.toml"
     ).read_text()
