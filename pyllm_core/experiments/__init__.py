@@ -9,6 +9,7 @@ from pyllm_core.experiments.depth import through_depth
 from pyllm_core.experiments.devices import available_devices, choose_device
 from pyllm_core.experiments.dropout import convergence, dropout_variance, rate_sweep
 from pyllm_core.experiments.mixing import attention_maps, perturb
+from pyllm_core.experiments.overflow import first_overflow
 from pyllm_core.experiments.routing import routing
 from pyllm_core.experiments.sites import site_check
 from pyllm_core.experiments.stages import block_stages, branches
@@ -27,6 +28,7 @@ __all__ = [
     "dropout_variance",
     "evaluate",
     "ffn_activity",
+    "first_overflow",
     "forward_time",
     "gate_map",
     "linearity",

@@ -1,6 +1,7 @@
 """How do designs differ on the same input, with the same weights wherever their shapes agree?"""
 
 from functools import reduce
+from math import nan
 from typing import NamedTuple
 
 from torch import Tensor
@@ -14,7 +15,10 @@ from pyllm_core.spec.variants import VariantName
 
 
 class Profile(NamedTuple):
-    """One eval pass in a few numbers: the share of zeros in the hidden layer, and the RMS at four stages."""
+    """One eval pass in a few numbers: the share of zeros in the hidden layer, and the RMS at four stages.
+
+    The RMS of a stage that overflowed is nan.
+    """
 
     zeros: float
     hidden: float
@@ -24,7 +28,8 @@ class Profile(NamedTuple):
 
 
 def _profile(seen: dict[str, Tensor]) -> Profile:
-    sizes = (stats(seen[name]).rms for name in ("mlp_hidden", "attn_out", "mlp_out", "resid_post"))
+    stages = [stats(seen[name]) for name in ("mlp_hidden", "attn_out", "mlp_out", "resid_post")]
+    sizes = [nan if stage.non_finite else stage.rms for stage in stages]
     return Profile(float((seen["mlp_hidden"] == 0).double().mean()), *sizes)
 
 

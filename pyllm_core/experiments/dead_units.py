@@ -50,13 +50,13 @@ def sparsity(setup: Setup, bias: float = 0.0) -> Sparsity:
     large, tokens, values = torch.zeros(len(biases), dtype=torch.float64), 0, 0
     for seen in sample(setup, prepare(setup), TOKENS):
         # One row for each token and expert that it went to; a plain FFN is one expert that takes every token.
-        pre = seen["mlp_pre"].reshape(-1, hidden)
+        pre = seen["mlp_pre"].reshape(-1, hidden).to(getattr(torch, setup.run.dtype))
         owners = (seen.get("mlp_choice", torch.zeros(len(pre))).flatten() == torch.arange(experts)[:, None]).float()
         tokens, values = tokens + seen["mlp_in"][..., 0].numel(), values + pre.numel()
         for index, shift in enumerate(biases):
             size = activation(pre + shift).abs_().nan_to_num_(nan=1.0)
-            active[index].addmm_(owners, size.sign())
-            large[index] += size.ge_(NEAR_ZERO).sum()
+            active[index].addmm_(owners, size.sign().float())
+            large[index] += size.ge_(NEAR_ZERO).float().sum()
     zeros, dead = 1 - active.double().sum((1, 2)) / values, (active == 0).float().mean((1, 2))
     return Sparsity(
         array(torch.tensor(biases)), array(zeros), array(1 - large / values), array(dead), biases.index(bias), tokens

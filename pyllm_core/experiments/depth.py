@@ -1,16 +1,18 @@
 """What happens to the signal, and to its gradient, in a deep stack at init?"""
 
 from functools import lru_cache
-from typing import NamedTuple
+from math import hypot, isfinite
+from typing import Literal, NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pyllm_core.experiments.devices import choose_device
 from pyllm_core.experiments.experiment import checkpoint, experiment, inference
 from pyllm_core.experiments.subject import Eval, Recorder, seeded_input
-from pyllm_core.experiments.summaries import Array, array
 from pyllm_core.nn import TransformerBlock
 from pyllm_core.nn.norms import widen
 from pyllm_core.nn.streams import Stream
@@ -21,13 +23,39 @@ _CLASSES = 256
 _KEPT_WEIGHTS = 15 * 10**6
 
 
-class Depth(NamedTuple):
-    """`stream` is the RMS after 0, 1, 2… blocks. By block: the RMS of its two branches together, and the norm of
-    the gradient of its weight matrices."""
+Fate = Literal["overflows", "underflows", "explodes", "vanishes", "grows", "shrinks", "holds"]
 
-    stream: Array
-    branches: Array
-    gradient: Array
+
+class Depth(NamedTuple):
+    """Sizes along a stack, in float64 because they can lie far outside float32's range.
+
+    `stream` is the RMS after 0, 1, 2… blocks. For each block, `branches` is the RMS of the sum of its two branches,
+    and `gradient` is the norm of the gradient of its weight matrices.
+    """
+
+    stream: NDArray[np.float64]
+    branches: NDArray[np.float64]
+    gradient: NDArray[np.float64]
+
+    @property
+    def dies_at(self) -> int | None:
+        """The first block, counting from 1, whose output is all zeros or not finite."""
+        dead = np.flatnonzero(~np.isfinite(self.stream) | (self.stream == 0))
+        return int(dead[0]) if dead.size else None
+
+    @property
+    def fate(self) -> Fate:
+        """What becomes of the signal between the first block's input and the last block's output."""
+        if self.dies_at is not None:
+            return "underflows" if self.stream[self.dies_at] == 0 else "overflows"
+        growth = self.stream[-1] / self.stream[0]
+        if growth > 100:
+            return "explodes"
+        if growth < 1 / 100:
+            return "vanishes"
+        if growth > 2:
+            return "grows"
+        return "shrinks" if growth < 1 / 2 else "holds"
 
 
 def layer_of(setup: Setup, layer: int, normed: bool = True) -> TransformerBlock:
@@ -49,12 +77,16 @@ def loss_of(setup: Setup, x: Tensor, normed: bool = True) -> Tensor:
     return F.cross_entropy((F.rms_norm(x, (d,)) if normed else x) @ head.T, labels)
 
 
-def _norm(*tensors: Tensor) -> Tensor:
+def _norm(*tensors: Tensor) -> float:
+    """Return the Euclidean norm of all the tensors' values together."""
     rows = torch.cat([widen(each.detach()).norm(dim=-1).flatten() for each in tensors]).cpu()
-    if not 1e-12 < rows.max() < 1e15:
-        # Squares leave float32's range long before the values do.
-        rows = torch.stack([torch.linalg.vector_norm(each.detach().cpu(), dtype=torch.float64) for each in tensors])
-    return rows.double().square().sum().sqrt()
+    if 1e-12 < rows.max() < 1e15:
+        return float(rows.double().norm())
+    # Squares leave a number type's range long before the values do, so divide by the largest value first.
+    largest = float(torch.stack([each.detach().abs().max() for each in tensors]).max())
+    if largest == 0 or not isfinite(largest):
+        return largest
+    return largest * hypot(*(float((each.detach().cpu().double() / largest).norm()) for each in tensors))
 
 
 def _cost(setup: Setup, layers: int, _normed: bool = True) -> Cost:
@@ -90,7 +122,13 @@ def through_depth(setup: Setup, layers: int, normed: bool = True) -> Depth:
         gradients.append(_norm(*of_weights))
     to_rms = xs[0].numel() ** -0.5
     return Depth(
-        array(torch.stack([_norm(x) for x in xs]) * to_rms),
-        array(torch.stack(branches) * to_rms),
-        array(torch.stack(gradients[::-1])),
+        _read_only([_norm(x) * to_rms for x in xs]),
+        _read_only([norm * to_rms for norm in branches]),
+        _read_only(gradients[::-1]),
     )
+
+
+def _read_only(values: list[float]) -> NDArray[np.float64]:
+    frozen = np.array(values)
+    frozen.flags.writeable = False
+    return frozen

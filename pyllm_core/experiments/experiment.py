@@ -8,6 +8,8 @@ from typing import Concatenate, Generic, ParamSpec, TypeVar
 
 import torch
 
+from pyllm_core.experiments.devices import choose_device
+from pyllm_core.experiments.turns import offer_turn, turn_on
 from pyllm_core.spec import Cost, Setup, estimate
 
 # glibc hands freed memory back to the kernel unless it has seen a block this large freed (see M_MMAP_THRESHOLD in
@@ -22,6 +24,7 @@ monitor: ContextVar[Callable[..., None] | None] = ContextVar("monitor", default=
 
 
 def checkpoint(done: float | None = None, *so_far: object) -> None:
+    offer_turn()
     if report := monitor.get():
         report(done, *so_far)
 
@@ -60,7 +63,7 @@ class Experiment(Generic[P, R]):
         update_wrapper(self, function)
 
     def __call__(self, setup: Setup, *args: P.args, **kwargs: P.kwargs) -> R:
-        with inference():
+        with turn_on(choose_device(setup.run)), inference():
             return self._function(setup, *args, **kwargs)
 
 

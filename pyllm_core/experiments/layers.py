@@ -6,17 +6,18 @@ from itertools import cycle, islice
 import torch
 from torch import Tensor
 
-from pyllm_core.experiments.reading import Trace, on_device
+from pyllm_core.experiments.reading import Trace, check_tokens, on_device
 from pyllm_core.experiments.subject import Eval, LayerSetup, Subject
 from pyllm_core.nn import TransformerBlock, create_causal_mask
 from pyllm_core.nn.model import LanguageModel
 from pyllm_core.nn.streams import Stream
-from pyllm_core.spec import Setup
+from pyllm_core.spec import ModelConfig, Setup
 
 
-def _windows(more: Callable[[], Sequence[int]], tokens: int, seed: int) -> Iterator[Sequence[int]]:
+def _windows(config: ModelConfig, more: Callable[[], Sequence[int]], tokens: int, seed: int) -> Iterator[Sequence[int]]:
     """Pieces of the text in a seeded order. None comes twice before all have come."""
     text = more()
+    check_tokens(config, text)
     for index in cycle(Stream(seed, "sample").integers(len(text) // tokens, 2**62).argsort().tolist()):
         yield text[index * tokens : (index + 1) * tokens]
 
@@ -37,7 +38,7 @@ def layer_setup(
     assert isinstance(block, TransformerBlock)
 
     def subject() -> Subject:
-        x, windows = on_device(model, seen.stream[layer])[None], _windows(more, tokens, like.run.seed)
+        x, windows = on_device(model, seen.stream[layer])[None], _windows(model.config, more, tokens, like.run.seed)
 
         def draw(count: int) -> Tensor:
             ids = torch.stack([on_device(model, window) for window in islice(windows, count)])

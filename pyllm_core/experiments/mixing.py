@@ -1,8 +1,10 @@
 """Which part of the block mixes tokens?"""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-import torch
+from torch import Tensor
 
 from pyllm_core.experiments.experiment import experiment
 from pyllm_core.experiments.subject import Eval, prepare
@@ -43,7 +45,42 @@ class Perturbation(NamedTuple):
     block: Reach
 
 
-@experiment(lambda setup, *_: estimate(setup, 4))
+class _Routes(Eval):
+    """Records which experts each token chooses. Given `fixed` routes, it sends the tokens along those instead."""
+
+    def __init__(self, fixed: Tensor | None = None) -> None:
+        self.fixed = fixed
+        self.chosen: Tensor | None = None
+
+    def __call__(self, name: str, x: Tensor) -> Tensor:
+        if name == "mlp_choice":
+            self.chosen = x
+            if self.fixed is not None:
+                return self.fixed
+        return super().__call__(name, x)
+
+
+def _differs(before: Tensor, after: Tensor) -> Tensor:
+    """Return, for each position of the one sequence, whether any of its values differs at all."""
+    return ~before.isclose(after, rtol=0, atol=0, equal_nan=True).all(-1)[0].cpu()
+
+
+def _changes(forward: Callable[..., Tensor], x: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the RMS change of each position's output from `x` to `other`, and whether it changed at all."""
+    old_routes, new_routes = _Routes(), _Routes()
+    before, after = forward(x, probe=old_routes), forward(other, probe=new_routes)
+    if old_routes.chosen is None or new_routes.chosen is None:
+        changed = _differs(before, after)
+    else:
+        # An expert's matrix product rounds differently when a token joins or leaves its batch. Along the old routes
+        # every batch keeps its shape, so a token that was not affected gives exactly the same output.
+        along_old_routes = forward(other, probe=_Routes(fixed=old_routes.chosen))
+        changed = _differs(before, along_old_routes) | _differs(old_routes.chosen, new_routes.chosen)
+    difference = after[0].cpu().double() - before[0].cpu().double()
+    return difference.square().mean(-1).sqrt().masked_fill(~changed, 0), changed
+
+
+@experiment(lambda setup, *_: estimate(setup, 6 if setup.block.ffn.experts else 4))
 def perturb(setup: Setup, token: int) -> Perturbation:
     """Replace one token of the first sequence with a fresh random one."""
     if not 0 <= token < setup.run.tokens:
@@ -54,18 +91,11 @@ def perturb(setup: Setup, token: int) -> Perturbation:
     other[0, token] = Stream(setup.run.seed, "perturbation").normal(x.shape[-1:]).to(x)
     start = max(0, min(token - POSITIONS_SHOWN // 2, setup.run.tokens - POSITIONS_SHOWN))
 
-    def reach(before: torch.Tensor, after: torch.Tensor) -> Reach:
-        before, after = before[0].cpu().double(), after[0].cpu().double()
-        same = before.isclose(after, rtol=0, atol=0, equal_nan=True)
-        if setup.block.ffn.experts:
-            # An expert's product rounds differently when another token joins or leaves its batch.
-            same |= (after - before).abs() <= 8 * torch.finfo(x.dtype).eps * before.abs().amax(-1, keepdim=True)
-        change, moved = (after - before).masked_fill(same, 0).square().mean(-1).sqrt(), ~same.all(-1)
-        return Reach(array(change[start : start + POSITIONS_SHOWN]), int(moved.sum()), int(moved[:token].sum()))
+    def reach(forward: Callable[..., Tensor]) -> Reach:
+        change, changed = _changes(forward, x, other)
+        return Reach(array(change[start : start + POSITIONS_SHOWN]), int(changed.sum()), int(changed[:token].sum()))
 
-    ffn = reach(*(subject.block.ffn(each, probe=Eval()) for each in (x, other)))
-    block = reach(*(subject.block(each, subject.mask, probe=Eval()) for each in (x, other)))
-    return Perturbation(start, ffn, block)
+    return Perturbation(start, reach(subject.block.ffn), reach(partial(subject.block, mask=subject.mask)))
 
 
 class Reordering(NamedTuple):

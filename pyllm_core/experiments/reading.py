@@ -1,7 +1,8 @@
 """What does a trained model make of a text? One traced pass answers for every layer, token and neuron."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from pyllm_core.experiments.experiment import checkpoint, inference
 from pyllm_core.experiments.subject import Eval
 from pyllm_core.experiments.summaries import Array, array
+from pyllm_core.experiments.turns import turn_on
 from pyllm_core.nn import TransformerBlock, create_causal_mask
 from pyllm_core.nn.init import NORMAL_STD
 from pyllm_core.nn.linear import linear
@@ -17,6 +19,9 @@ from pyllm_core.nn.model import LanguageModel
 from pyllm_core.nn.streams import Stream
 from pyllm_core.spec import Cost, ModelConfig, Refusal, Setup, block_flops, estimate
 from pyllm_core.spec.refusal import N_
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 TOP = 10
 Target = Literal["neuron", "ffn", "attention"]
@@ -76,6 +81,19 @@ def on_device(model: LanguageModel, values: Array | Sequence[int]) -> Tensor:
     return torch.tensor(values, device=model.token_embedding.weight.device)
 
 
+def _runs_the_model(
+    function: Callable[Concatenate[LanguageModel, P], R],
+) -> Callable[Concatenate[LanguageModel, P], R]:
+    """Run the function in inference mode, and only when no other thread uses its model's GPU."""
+
+    @wraps(function)
+    def guarded(model: LanguageModel, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        with turn_on(model.head.device.type), inference():
+            return function(model, *args, **kwargs)
+
+    return guarded
+
+
 class UnknownToken(Refusal):
     """The token at `position` has no row in the embedding table. A tokenizer may know more tokens than its model."""
 
@@ -95,7 +113,7 @@ def check_tokens(config: ModelConfig, ids: Sequence[int]) -> None:
             raise UnknownToken(position, token, config.vocab)
 
 
-@inference()
+@_runs_the_model
 def trace(model: LanguageModel, ids: Sequence[int]) -> Trace:
     check_tokens(model.config, ids)
     if not 0 < len(ids) <= (model.config.positions or len(ids)):
@@ -163,7 +181,7 @@ class Prediction(NamedTuple):
     best: Ranked
 
 
-@inference()
+@_runs_the_model
 def predict(model: LanguageModel, seen: Trace, position: int = -1) -> Prediction:
     """The logit lens: the final norm and head applied to the stream at every depth."""
     chances = model.unembed(on_device(model, seen.stream[:, position])).softmax(-1)
@@ -176,7 +194,7 @@ def strongest(seen: Trace, layer: int, position: int = -1) -> Ranked:
     return _top(activity, by=activity.abs())
 
 
-@inference()
+@_runs_the_model
 def promoted(model: LanguageModel, layer: int, neuron: int) -> tuple[Ranked, Ranked]:
     """The tokens whose logits a neuron's output raises most, and lowers most, if it went straight to the head."""
     direction = model.get_parameter(f"blocks.{layer}.ffn.down.weight")[:, neuron]
@@ -214,7 +232,7 @@ class Effect(NamedTuple):
     after: Array
 
 
-@inference()
+@_runs_the_model
 def edited(model: LanguageModel, seen: Trace, edit: Edit, position: int = -1) -> Effect:
     """Only the layers from the edit on, and the tokens up to the position, are run again. No weight changes."""
     x = on_device(model, seen.stream[edit.layer, : position + 1 or None])[None]

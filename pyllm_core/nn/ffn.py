@@ -77,7 +77,8 @@ class FeedForward(nn.Module):
         """A token's hidden layer is that of its chosen experts, side by side. The shared expert is not probed."""
         weights, choice = probe("mlp_router", widen(scores).softmax(-1)).topk(self.config.top_k)
         weights = probe("mlp_weights", weights / weights.sum(-1, keepdim=True) if self.config.top_k_norm else weights)
-        outputs = self.down(self._hidden(x, probe, probe("mlp_choice", choice)), choice)
+        choice = probe("mlp_choice", choice)
+        outputs = self.down(self._hidden(x, probe, choice), choice)
         # (..., top_k * n_embed) -> (..., n_embed)
         y: Tensor = (outputs.unflatten(-1, (self.config.top_k, -1)) * weights[..., None].to(x.dtype)).sum(-2)
         return y + self.shared(x) if self.shared else y

@@ -81,6 +81,12 @@ class FFNConfig(Config):
         steps = width_steps(n_embed, self.expansion, self.multiple_of)
         return steps.rounded if self.gated else steps.plain
 
+    def expansion_in_use(self, n_embed: int) -> float:
+        """Return `expansion`, or for a width that was set outright, the expansion that gives it without rounding."""
+        if not self.hidden:
+            return self.expansion
+        return self.hidden / n_embed * (3 / 2 if self.gated else 1)
+
 
 class NormConfig(Config):
     kind: Literal["rmsnorm", "layernorm"] = Field("rmsnorm", alias="norm")

@@ -1,7 +1,7 @@
 """What running a block takes, worked out before anything is allocated."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pyllm_core.spec.config import Setup
 from pyllm_core.spec.counts import block_parts, total
@@ -12,6 +12,10 @@ from pyllm_core.spec.sizing import block_flops
 _FLOPS_PER_VALUE = 100
 # Dropout runs and sampled sequences are batched up to this many activation values.
 _CHUNK_VALUES = 2**23
+_SIZES = (
+    "tokens", "batch", "runs", "hidden", "multiple_of", "heads", "head_size", "experts", "shared_hidden", "n_embed",
+    "expansion",
+)  # fmt: skip
 
 
 class Cost(NamedTuple):
@@ -26,6 +30,11 @@ class Cost(NamedTuple):
     def then(self, other: "Cost") -> "Cost":
         """This work and then the other, each freeing its memory."""
         return Cost(max(self.memory, other.memory), self.flops + other.flops)
+
+    @classmethod
+    def largest(cls, *costs: "Cost") -> "Cost":
+        """Return the smallest limit that each of several separate jobs is within."""
+        return cls(max(cost.memory for cost in costs), max(cost.flops for cost in costs))
 
 
 def _activation_values(setup: Setup) -> int:
@@ -68,27 +77,42 @@ def estimate(setup: Setup, passes: int = 1) -> Cost:
 
 def scale_down(setup: Setup, cost: Callable[[Setup], Cost], limit: Cost) -> Setup | None:
     """Halve whichever size is most out of the ordinary until the cost is within the limit; None if it never is."""
-    while not (now := cost(setup)).within(limit):
-        smaller = (Setup.of(**repair(setup.options() | change)) for change in _halvings(setup))
+    smaller = scale_down_together([setup], cost, limit)
+    return smaller[0] if smaller else None
+
+
+def scale_down_together(setups: list[Setup], cost: Callable[..., Cost], limit: Cost) -> list[Setup] | None:
+    """Scale several setups down by the same steps, so that they stay comparable. `cost` takes them all."""
+    while not (now := cost(*setups)).within(limit):
         over = 0 if now.memory > limit.memory else 1
-        # A halving that saves next to nothing would only lose one of the visitor's settings.
-        if (found := next((s for s in smaller if cost(s)[over] < 0.95 * now[over]), None)) is None:
+        for size in _most_unusual_first(setups):
+            smaller = [_halved(setup, size) for setup in setups]
+            # A halving that saves next to nothing would only lose one of the visitor's settings.
+            if cost(*smaller)[over] < 0.95 * now[over]:
+                setups = smaller
+                break
+        else:
             return None
-        setup = found
-    return setup
+    return setups
 
 
-def _halvings(setup: Setup) -> list[dict[str, Any]]:
+def _most_unusual_first(setups: list[Setup]) -> list[str]:
+    """Return the sizes that can be halved, ordered by how far any setup's is above the usual one."""
+
+    def excess(size: str, setup: Setup) -> float:
+        now, width = setup.options(), setup.block.n_embed
+        usual = Setup().options() | {"hidden": 4 * width, "shared_hidden": 4 * width}
+        usual |= {"head_size": 64, "heads": max(4, width // 64), "experts": 8}
+        return float((now[size] or 0) / usual[size])
+
+    return sorted(_SIZES, key=lambda size: -max(excess(size, setup) for setup in setups))
+
+
+def _halved(setup: Setup, size: str) -> Setup:
     now = setup.options()
-    usual = Setup().options() | {"hidden": 4 * now["n_embed"], "head_size": 64, "heads": max(4, now["n_embed"] // 64)}
-    usual |= {"experts": 8, "shared_hidden": usual["hidden"]}
-
-    def half(*keys: str) -> dict[str, Any]:
-        return {key: max(2 if key == "runs" else 1, now[key] // 2) for key in keys if now[key]}
-
-    sizes = ("tokens", "batch", "runs", "hidden", "multiple_of", "heads", "head_size", "experts", "shared_hidden")
-    changes = {key: half(key) for key in sizes}
+    if size == "expansion":
+        return setup.replace(expansion=max(min(0.5, now["expansion"]), now["expansion"] / 2))
     # Narrowing keeps the block's proportions: its head size, its KV grouping and its FFN ratio.
-    changes["n_embed"] = half("n_embed", "heads", "kv_heads", "hidden", "shared_hidden")
-    changes["expansion"] = {"expansion": max(0.5, now["expansion"] / 2)}
-    return [changes[key] for key in sorted(changes, key=lambda key: -(now[key] or 0) / usual[key])]
+    keys = ("n_embed", "heads", "kv_heads", "hidden", "shared_hidden") if size == "n_embed" else (size,)
+    halves = {key: max(2 if key == "runs" else 1, now[key] // 2) for key in keys if now[key]}
+    return Setup.of(**repair(now | halves))

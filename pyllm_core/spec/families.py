@@ -24,12 +24,17 @@ class Family(NamedTuple):
 
     `only` holds keys whose other values would change the count in a way that we cannot describe.
     `quirks` says, in the same three forms, whether the block has each trait that changes no count.
+    `rope_base` and `rope_share` are the top-level keys for RoPE's base and for the share of a head that it turns.
+    `rope_layers` names the kind of layer whose RoPE we take, where a file has settings for each kind.
     """
 
     options: dict[str, Any]
     gated: bool = True
     only: tuple[Key, ...] = ()
     quirks: dict[str, Any] = {}  # noqa: RUF012
+    rope_base: Key = Key("rope_theta", 10_000.0)
+    rope_share: Key | None = None
+    rope_layers: str | None = None
 
 
 def _sizes(d: int, layers: int, heads: int, hidden: int, vocab: int, tied: bool = False) -> dict[str, Any]:
@@ -172,7 +177,8 @@ FAMILIES: dict[str, Family] = {
             "wiring": _either(Key("use_parallel_residual", True), "parallel", "usual"),
         },
         gated=False,
-        quirks={"partial_rope": lambda read: read(Key("rotary_pct", 0.25)) < 1},
+        rope_base=Key("rotary_emb_base", 10_000.0),
+        rope_share=Key("rotary_pct", 0.25),
     ),
     "opt": Family(
         _sizes(768, 12, 12, 0, 50_272, tied=True) | _biases(True, "enable_bias") | {
@@ -195,8 +201,9 @@ FAMILIES: dict[str, Family] = {
     ),
     "mistral": Family(_llama(4096, 32, 32, 14_336, 32_000, kv=8) | _window(4096, lambda _read, _layer: True)),
     "mixtral": Family(
-        _llama(4096, 32, 32, 14_336, 32_000, kv=8, eps=1e-5) | _window(None) | {"rope_base": 1e6}
-        | _experts(Key("num_local_experts", 8, "num_experts"), 2)
+        _llama(4096, 32, 32, 14_336, 32_000, kv=8, eps=1e-5) | _window(None)
+        | _experts(Key("num_local_experts", 8, "num_experts"), 2),
+        rope_base=Key("rope_theta", 1e6),
     ),
     "qwen2": Family(_llama(*_QWEN, kv=32) | _window(4096, _late, switched=True) | {"qkv_bias": True}),
     "qwen3": Family(
@@ -224,8 +231,10 @@ FAMILIES: dict[str, Family] = {
     ),
     "gemma3_text": Family(
         _llama(2304, 26, 8, 9216, 262_208, kv=4, head=256, tied=True) | _GEMMA | _window(4096, _gemma3_slides)
-        | {"qk_norm": "head", "rope_base": Key("rope_local_base_freq", 10_000.0)},
+        | {"qk_norm": "head"},
         only=_CAUSAL,
+        rope_base=Key("rope_local_base_freq", 10_000.0),
+        rope_layers="sliding_attention",
         quirks={"score_scale": _gemma_scale},
     ),
     "phi": Family(
@@ -237,11 +246,11 @@ FAMILIES: dict[str, Family] = {
             "head_bias": True,
         },
         gated=False,
-        quirks={"partial_rope": lambda read: read(Key("partial_rotary_factor", 0.5)) < 1},
+        rope_share=Key("partial_rotary_factor", 0.5),
     ),
     "phi3": Family(
         _llama(3072, 32, 32, 8192, 32_064, kv=None, eps=1e-5) | _window(None) | {"dropout": Key("resid_pdrop", 0.0)},
-        quirks={"partial_rope": lambda read: read(Key("partial_rotary_factor", 1.0)) < 1},
+        rope_share=Key("partial_rotary_factor", 1.0),
     ),
     "glm": Family(_GLM, quirks=_HALF_PAIRED),
     "glm4": Family(_GLM | {"wiring": "sandwich"}, quirks=_HALF_PAIRED),
@@ -267,7 +276,8 @@ FAMILIES: dict[str, Family] = {
     "gpt_oss": Family(
         _llama(2880, 36, 64, 2880, 201_088, kv=8, head=64, eps=1e-5) | _biases(True) | _window(128, _alternate)
         | _experts(Key("num_local_experts", 128, "num_experts"), 4)
-        | {"ffn_bias": True, "router_bias": True, "sinks": True, "rope_base": 150_000.0, "activation": "silu"},
+        | {"ffn_bias": True, "router_bias": True, "sinks": True, "activation": "silu"},
+        rope_base=Key("rope_theta", 150_000.0),
         quirks={"clamp": True, "rope_scaling": True},
     ),
 }  # fmt: skip

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NoReturn
+from pathlib import PureWindowsPath
+from typing import Any, Literal, NamedTuple, NoReturn, get_args
 
 from pydantic import ValidationError
 
@@ -12,6 +13,8 @@ from pyllm_core.spec.families import FAMILIES, Family, Key
 from pyllm_core.spec.json_file import json_object
 from pyllm_core.spec.refusal import N_, Refusal
 from pyllm_core.spec.variants import VARIANTS
+
+MainSize = Literal["n_embed", "layers", "heads", "kv_heads", "hidden", "experts", "top_k", "vocab"]
 
 _ACTIVATIONS = {
     **dict.fromkeys(("gelu_new", "gelu_fast", "gelu_pytorch_tanh", "gelu_python_tanh", "gelu_accurate"), "gelu_tanh"),
@@ -29,7 +32,6 @@ _WITHOUT_WEIGHTS = {
     "relu6",
     "tanh",
 }
-_LLAMA3_ROPE = {"low_freq_factor": 1, "high_freq_factor": 4, "original_max_position_embeddings": 8192}
 _OTHER_KINDS = {
     N_("{type} is an encoder-only model; only decoder-only Transformers are sized."): ("bert", "electra", "mpnet"),
     N_("{type} is a state-space or recurrent model; only decoder-only Transformers are sized."): (
@@ -118,23 +120,37 @@ def _text_model(file: dict[str, Any]) -> dict[str, Any]:
     return text | outer | {"model_type": "gemma3_text"}
 
 
-def _rope(read: _Reader, options: dict[str, Any], quirks: set[str]) -> None:
-    """Older files have `rope_theta` and `rope_scaling`; newer ones have both in `rope_parameters`."""
-    found = read(Key("rope_scaling", {}, nullable=True)) or read(Key("rope_parameters", {}, nullable=True)) or {}
-    if isinstance(options["rope_base"], Key):
-        # Gemma 3: these keys are about the few layers that see the whole context.
-        options["rope_base"] = read.option("rope_base", options["rope_base"])
-        return
-    inner = _Reader(dict(read.file) | found)
-    options["rope_base"] = inner(Key("rope_theta", options["rope_base"], "rotary_emb_base"))
-    read.sources |= {"rope_base": "rope_theta", "rope_stretch": "rope_scaling"}
-    kind = found.get("rope_type", found.get("type", "default"))
-    if kind == "llama3" and all(found.get(name) == value for name, value in _LLAMA3_ROPE.items()):
+def _rope(read: _Reader, family: Family, options: dict[str, Any], quirks: set[str]) -> None:
+    """Read RoPE's settings. Those in `rope_scaling` or `rope_parameters` override the keys at the top of the file."""
+    parameters = read(Key("rope_parameters", {}, nullable=True)) or {}
+    if family.rope_layers:
+        # The top-level keys are then about the few layers that see the whole context.
+        parameters = _Reader(parameters)(Key(family.rope_layers, {}, nullable=True)) or {}
+    else:
+        parameters = read(Key("rope_scaling", {}, nullable=True)) or parameters
+    inner = _Reader(parameters)
+    options["rope_base"] = inner(Key("rope_theta", float(read(family.rope_base))))
+    read.sources["rope_base"] = "rope_parameters" if "rope_theta" in parameters else family.rope_base.name
+    read.sources["rope_stretch"] = "rope_scaling"
+
+    kind = parameters.get("rope_type", parameters.get("type", "default"))
+    if kind == "llama3" and _is_llama3_scaling(read.file, parameters):
         options["rope_stretch"] = inner(Key("factor", 1.0))
     elif kind != "default":
         quirks.add("rope_scaling")
-    if _Reader(found)(Key("partial_rotary_factor", 1.0)) < 1:
-        quirks.add("partial_rope")
+    # A family without a key for the rotated share ignores the usual one, unless its RoPE is scaled.
+    if family.rope_share or kind != "default":
+        share = read(family.rope_share or Key("partial_rotary_factor", 1.0))
+        if inner(Key("partial_rotary_factor", float(share))) < 1:
+            quirks.add("partial_rope")
+
+
+def _is_llama3_scaling(file: Mapping[str, Any], parameters: Mapping[str, Any]) -> bool:
+    """Tell whether the scaling has the constants of Llama 3.1, which are the only ones that our RoPE has."""
+    # For this one key, transformers lets the top of the file override the parameters.
+    key = "original_max_position_embeddings"
+    trained_length = file.get(key, parameters.get(key, file.get("max_position_embeddings")))
+    return (parameters.get("low_freq_factor"), parameters.get("high_freq_factor"), trained_length) == (1, 4, 8192)
 
 
 def _variant(read: _Reader, name: str, gated: bool, quirks: set[str]) -> str:
@@ -196,24 +212,56 @@ def _check_head(read: _Reader, tied: bool) -> None:
         _refuse("architectures", names)
 
 
+class Imported(NamedTuple):
+    """A model, with what its file says about it and what the file left out.
+
+    `name` is the one that the file was saved under, if it has any. `assumed` maps each size that took its family's
+    default to the key that the file lacks.
+    """
+
+    model: ModelConfig
+    family: str
+    name: str | None
+    assumed: dict[MainSize, str]
+
+
+def _assumed(read: _Reader, family: Family) -> dict[MainSize, str]:
+    """An absent key whose default follows from other keys, such as one KV head for each head, is no assumption."""
+    rules = {size: family.options.get(size) for size in get_args(MainSize)}
+    return {
+        size: rule.name
+        for size, rule in rules.items()
+        if isinstance(rule, Key) and rule.default is not None and read.sources[size] not in read.file
+    }
+
+
+def _saved_name(file: Mapping[str, Any]) -> str | None:
+    """Return the last part of `_name_or_path`, which may be a folder on somebody's machine."""
+    path = file.get("_name_or_path")
+    if not isinstance(path, str):
+        return None
+    return PureWindowsPath(path).name or None
+
+
 def from_config_json(data: bytes | str) -> ModelConfig:
-    file = _text_model(json_object(data))
+    return import_config(data).model
+
+
+def import_config(data: bytes | str) -> Imported:
+    whole_file = json_object(data)
+    file = _text_model(whole_file)
     family, read = _family(file), _Reader(file)
     for key in (*family.only, Key("per_layer_config", {}, nullable=True), Key("is_causal", True, nullable=True)):
         if (value := read(key)) not in (key.default, None):
             _refuse(key.name, value)
-    rules = dict(family.options)
-    options: dict[str, Any] = ModelConfig().options() | {
-        "init": "normal",
-        "rope_base": rules.pop("rope_base", 10_000.0),
-    }
-    options |= {name: read.option(name, rule) for name, rule in rules.items()}
+    options: dict[str, Any] = ModelConfig().options() | {"init": "normal"}
+    options |= {name: read.option(name, rule) for name, rule in family.options.items()}
     quirks = {name for name, rule in family.quirks.items() if read.option(name, rule)}
     options["ffn"] = _variant(read, options.pop("activation"), family.gated, quirks)
     options["shared_hidden"] = options["shared_hidden"] or None
     options["drop_attn_weights"] = options["drop_attn_weights"] or 0.0
     if options["rope"]:
-        _rope(read, options, quirks)
+        _rope(read, family, options, quirks)
     read.check({"layers": options["layers"]})
     for name in ("full_layers", "dense_layers"):
         if callable(options[name]):
@@ -222,4 +270,5 @@ def from_config_json(data: bytes | str) -> ModelConfig:
     _check_head(read, options["tied"])
     _settle_heads(read, options, quirks)
     _settle_layers(read, options)
-    return ModelConfig.of(**options | {"quirks": frozenset(quirks)})
+    model = ModelConfig.of(**options | {"quirks": frozenset(quirks)})
+    return Imported(model, whole_file["model_type"], _saved_name(whole_file), _assumed(read, family))

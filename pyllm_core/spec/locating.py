@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyllm_core.spec.config import ModelConfig
-from pyllm_core.spec.importing import from_config_json
+from pyllm_core.spec.importing import Imported, import_config
 from pyllm_core.spec.json_file import MAX_BYTES
 from pyllm_core.spec.presets import PRESETS
 from pyllm_core.spec.refusal import N_, Refusal
@@ -128,16 +128,21 @@ def config_bytes(path: Path) -> bytes:
 
 
 def find_model(name: str | Path) -> ModelConfig:
-    """Return the config of a preset, a config.json, its folder, or a hub id.
+    """Return the config of a preset, a config.json, its folder, or a hub id. See `locate`."""
+    return locate(name).model
+
+
+def locate(name: str | Path) -> Imported:
+    """Import a preset, a config.json, its folder, or a hub id.
 
     A name with no owner that resembles a preset is taken for a misspelling, and the hub is not asked. This reads local
     paths, so it is not for a server's visitors.
     """
     if isinstance(name, str) and name.strip().lower() in PRESETS:
-        return PRESETS[name.strip().lower()].model
+        return Imported(PRESETS[name.strip().lower()].model, "preset", name, {})
     path = Path(name).expanduser()
     if isinstance(name, Path) or os.path.exists(path) or ("://" not in name and name.endswith(".json")):  # noqa: PTH110
-        return from_config_json(config_bytes(path))
+        return import_config(config_bytes(path))
     near = get_close_matches(name[:60].lower(), PRESETS, 3)
     ownerless = re.fullmatch(_OWNERLESS, name.strip())
     if not _HUB_ID.fullmatch(name.strip()) or (ownerless and near):
@@ -150,4 +155,4 @@ def find_model(name: str | Path) -> ModelConfig:
             raise
         message = N_("{name!r} is not a preset, a file or a folder. {reason} Presets: {presets}.")
         raise Refusal(message, name=name, reason=refusal, presets=", ".join(PRESETS)) from refusal
-    return from_config_json(data)
+    return import_config(data)

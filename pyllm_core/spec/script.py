@@ -1,5 +1,7 @@
 """A short PyTorch script of one block, with only the lines that this block needs."""
 
+from collections.abc import Sequence
+
 from pyllm_core.spec.config import BlockConfig, Setup, Site
 from pyllm_core.spec.counts import block_parts, total
 from pyllm_core.spec.variants import VARIANTS, Activation
@@ -132,15 +134,23 @@ def _build(block: BlockConfig, dtype: str) -> str:
     return "\n    ".join(["def build():", *body])
 
 
-def standalone_script(setup: Setup) -> str:
-    """Its parameters have the names of `TransformerBlock`'s, but for experts: it keeps each in a module of its own."""
+def _comment(text: str) -> str:
+    """Return the text as one line of comment, whatever characters it has."""
+    return "# " + "".join(character if character.isprintable() else " " for character in text) + "\n"
+
+
+def standalone_script(setup: Setup, notes: Sequence[str] = ()) -> str:
+    """Write the block as a script, with each of the `notes` as a comment near its top.
+
+    Its parameters have the names of `TransformerBlock`'s, but for experts: it keeps each in a module of its own.
+    """
     block, run = setup.block, setup.run
     head = f'''\
 """A Transformer block of {total(block_parts(block)):,} parameters, from PyLLM Explorer.
 
 Its weights come from torch's own generator, so its numbers resemble the app's without being the same.
 """
-
+{"".join(map(_comment, notes))}
 import torch
 from torch import nn
 from torch.nn import functional as F'''

@@ -4,9 +4,9 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
+import chardet
 import numpy as np
 import torch
-from charset_normalizer import from_bytes
 from torch import Tensor
 
 from pyllm_core.spec import Refusal
@@ -14,7 +14,6 @@ from pyllm_core.spec.race import HELD_OUT_TOKENS, RaceConfig
 from pyllm_core.spec.refusal import N_
 
 MIN_BYTES, MAX_BYTES = 10_000, 20_000_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp932", "cp1252"]
 
 
 @cache
@@ -29,8 +28,14 @@ def read_text(data: bytes) -> str:
     """The same text whichever encoding and line ends its editor saved it with."""
     if len(data) > MAX_BYTES:
         raise Refusal(N_("The file is over the limit of {limit:,} bytes."), limit=MAX_BYTES)
-    found = from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if found is None or "\0" in (text := str(found)):
+    encoding = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=MAX_BYTES,
+        prefer_superset=True,
+        no_match_encoding=None,
+    )["encoding"]
+    if encoding is None or "\0" in (text := data.decode(encoding, errors="replace")):
         raise Refusal(N_("The file is not plain text. Save it as a .txt file, for example in UTF-8."))
     lines = unicodedata.normalize("NFC", text).strip("\ufeff\x1a").splitlines()
     return "\n".join(map(str.rstrip, lines)).strip()

@@ -12,6 +12,7 @@ from torch import Tensor
 from pyllm_core.experiments.devices import choose_device, use_threads
 from pyllm_core.experiments.experiment import checkpoint, inference
 from pyllm_core.experiments.summaries import Array, array
+from pyllm_core.experiments.turns import offer_turn, turn_on
 from pyllm_core.nn import LanguageModel
 from pyllm_core.nn.streams import Stream
 from pyllm_core.spec import ModelConfig, Refusal, RunConfig
@@ -40,7 +41,8 @@ class Standing(NamedTuple):
     weights: Array
 
     def trained(self, device: str = "cpu") -> LanguageModel:
-        return restored(self.model, torch.tensor(self.weights, device=device))
+        with turn_on(device):
+            return restored(self.model, torch.tensor(self.weights, device=device))
 
 
 class Results(NamedTuple):
@@ -83,13 +85,17 @@ class _Runner:
     def done(self) -> float:
         return len(self.points) / len(self.marks)
 
-    @inference(False)
     def advance(self) -> Standing:
         """Train up to the next mark, and measure."""
+        with turn_on(self.team.device), inference(False):
+            return self._advance()
+
+    def _advance(self) -> Standing:
         team, first, start = self.team, self.team.step, perf_counter()
         losses = []
         while team.step < self.marks[len(self.points)] and None in self.diverged and not self.stop.is_set():
             losses.append(team.train())
+            offer_turn()
         table = torch.stack(losses).cpu() if losses else torch.zeros(0, len(self.diverged))
         self.seconds += perf_counter() - start
         point = torch.stack((table.mean(0), *(each.cpu() for each in team.score())))
@@ -123,7 +129,9 @@ def race(config: RaceConfig, text: str | None = None, seed: int = 0, device: Dev
         choose_device(RunConfig(device=device)),
         Event(),
     )
-    runners = {name: _Runner(Team(model, config, data, seed, device), seed, stop) for name, model in models.items()}
+    with turn_on(device):
+        teams = {name: Team(model, config, data, seed, device) for name, model in models.items()}
+    runners = {name: _Runner(team, seed, stop) for name, team in teams.items()}
     ran_on = f"{device.upper()}, {str(next(iter(runners.values())).team.dtype).removeprefix('torch.')}"
     # At these sizes two teams on a core each do far more than one team on both.
     cores, standings = torch.get_num_threads(), {}

@@ -1,6 +1,13 @@
-"""Who won? Seeds are paired: seed k of every contender had the same batches."""
+"""Decides which contenders the leader of a race has really beaten.
+
+Seed k of every contender saw the same batches, so a race is a randomised block design with the seeds as blocks.
+The leader is picked after the losses are seen, so any pair of contenders might end up being compared. Tukey's
+intervals allow for that: they hold for all pairs at once.
+"""
 
 from collections.abc import Mapping
+from functools import cache
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -8,32 +15,63 @@ import numpy as np
 from pyllm_core.spec.refusal import N_
 from pyllm_core.training.racing import Standing
 
-# Student's t at 97.5%, by the number of seeds.
-_T = {3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571, 7: 2.447, 8: 2.365, 9: 2.306, 10: 2.262}
+CONFIDENCE = 0.95
 
 
 class Gap(NamedTuple):
-    """How much higher the other's final held-out loss is than the leader's, and the half-width of its 95% interval."""
+    """How much higher the other contender's final held-out loss is than the leader's.
+
+    `gap` is the mean of the differences `by_seed`, and `margin` is the half-width of its confidence interval.
+    """
 
     leader: str
     other: str
     gap: float
     margin: float
+    by_seed: tuple[float, ...]
+
+    @property
+    def decisive(self) -> bool:
+        return self.gap > self.margin
 
     @property
     def sentence(self) -> str:
         """English text with this tuple's fields as placeholders."""
-        if self.gap > self.margin:
-            return N_("{leader} beats {other}, by {gap:.3f} ± {margin:.3f} nats a byte.")
-        return N_("{leader} against {other}: too close to call, at {gap:.3f} ± {margin:.3f} nats a byte.")
+        if self.decisive:
+            return N_("{leader} beats {other}, by {gap:.3f} ± {margin:.3f} nats per byte.")
+        return N_("{leader} against {other}: too close to call, at {gap:.3f} ± {margin:.3f} nats per byte.")
+
+
+@cache
+def _critical_range(contenders: int, degrees_of_freedom: int) -> float:
+    # SciPy takes most of a second to import, and only a finished race needs it.
+    from scipy.stats import studentized_range
+
+    return float(studentized_range.ppf(CONFIDENCE, contenders, degrees_of_freedom))
+
+
+def _tukey_margin(losses: np.ndarray) -> float:
+    """Return the half-width of Tukey's intervals for losses of shape (contenders, seeds)."""
+    contenders, seeds = losses.shape
+    residuals = losses - losses.mean(axis=0) - losses.mean(axis=1, keepdims=True) + losses.mean()
+    degrees_of_freedom = (contenders - 1) * (seeds - 1)
+    variance = np.square(residuals).sum() / degrees_of_freedom
+    return _critical_range(contenders, degrees_of_freedom) * sqrt(variance / seeds)
 
 
 def verdict(standings: Mapping[str, Standing]) -> list[Gap]:
-    """The leader against each other contender, nearest first. One with a diverged seed is out of the race."""
-    finals = {name: each.curves["held_out"][-1] for name, each in standings.items() if not any(each.diverged)}
-    order = sorted(finals, key=lambda name: float(finals[name].mean()))
-    gaps = {name: finals[name] - finals[order[0]] for name in order[1:]}
-    return [
-        Gap(order[0], name, float(gap.mean()), float(_T[len(gap)] * gap.std(ddof=1) / np.sqrt(len(gap))))
-        for name, gap in gaps.items()
-    ]
+    """Compare the leader with each other contender, nearest first. One with a diverged seed is out of the race."""
+    finals = {
+        name: standing.curves["held_out"][-1].astype(np.float64)
+        for name, standing in standings.items()
+        if not any(standing.diverged)
+    }
+    if len(finals) < 2:
+        return []
+    margin = _tukey_margin(np.stack(list(finals.values())))
+    leader, *others = sorted(finals, key=lambda name: float(finals[name].mean()))
+    gaps = []
+    for other in others:
+        differences = finals[other] - finals[leader]
+        gaps.append(Gap(leader, other, float(differences.mean()), margin, tuple(differences.tolist())))
+    return gaps

@@ -9,6 +9,7 @@ from pyllm_core.spec import PRESETS, SITES, VARIANTS, RunConfig, Setup
 from pyllm_core.training import race
 from tests.core.test_experiments import ALL
 from tests.core.test_training import QUICK
+from tests.ui.app import text, visit
 
 GPUS = [
     pytest.param(name, marks=pytest.mark.skipif(name not in ex.available_devices(), reason=f"no {name} device"))
@@ -30,6 +31,32 @@ GPUS = [
 def test_choice_of_device(monkeypatch, present, run, chosen):
     monkeypatch.setattr(devices, "available_devices", lambda: present)
     assert ex.choose_device(RunConfig.of(**run)) == chosen
+
+
+@pytest.fixture
+def card(monkeypatch):
+    """A CUDA card that torch reports but cannot run, as one too old for its build is."""
+    if torch.version.cuda:
+        pytest.skip("needs a build of torch without CUDA")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    devices.allow_only("auto")
+    yield
+    devices.allow_only("auto")
+
+
+def test_a_card_that_cannot_run_gives_way_to_the_cpu(card):
+    assert ex.forward_time(Setup.of(n_embed=8)).device == "cpu"
+    assert "CUDA" in devices.unusable_devices()["cuda"]
+    assert "CUDA device failed its test" in text(visit("block"))
+
+
+def test_a_device_that_is_not_allowed_is_never_touched(card, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", None)
+    devices.allow_only("cpu")
+    assert (ex.available_devices(), devices.unusable_devices()) == (("cpu",), {})
+    devices.allow_only("mps")
+    assert list(devices.unusable_devices()) == ["mps"]
 
 
 def numbers(result):

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from pyllm_core import experiments as ex
 from pyllm_core.experiments.experiment import experiment
 from pyllm_core.experiments.summaries import histograms, stats
+from pyllm_core.nn.streams import Stream
 from pyllm_core.spec import PRESETS, Setup
 from tests.strategies import blocks
 
@@ -156,6 +157,60 @@ def test_a_mixture_mixes_no_tokens_and_its_idle_experts_are_dead():
     # Equal scores send every token to the same two experts.
     stuck = ex.sparsity(setup.replace(init_scale=0), 1.0)
     assert (stuck.zeros[stuck.chosen], stuck.dead[stuck.chosen]) == (0, 0.75)
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16", "float32", "float64"])
+@pytest.mark.parametrize("options", [{}, {"experts": 8}, {"experts": 64, "top_k": 1, "hidden": 32, "seed": 3}])
+def test_the_positions_that_change_are_the_same_in_every_number_type(dtype, options):
+    result = ex.perturb(Setup.of(dtype=dtype, **options), 10)
+    assert (result.ffn.changed, result.block.changed, result.block.earlier) == (1, 22, 0)
+    assert np.flatnonzero(result.block.change).tolist() == list(range(10, 32))
+    assert ex.perturb(Setup.of(dtype=dtype, window=4, **options), 10).block.changed == 4
+
+
+def test_the_size_of_a_change_follows_the_new_routes():
+    setup = Setup.of(n_embed=32, experts=8, device="cpu")
+    subject = ex.prepare(setup)
+    other = subject.x.clone()
+    other[0, 10] = Stream(0, "perturbation").normal([32])
+    before, after = (subject.block.eval()(x, subject.mask)[0].detach() for x in (subject.x, other))
+    expected = (after - before).square().mean(-1).sqrt()
+    assert ex.perturb(setup, 10).block.change == pytest.approx(expected.numpy(), abs=1e-6)
+
+
+def test_overflow_is_found_at_its_first_stage():
+    assert ex.first_overflow(Setup.of(dtype="float16"), 1024, 5) is None
+    assert ex.first_overflow(PRESETS["overflow"].setup) == "mlp_out"
+    assert ex.first_overflow(Setup.of(dtype="float16", init_scale=1000)) == "attn_weights"
+    only_in_training = Setup.of(dtype="float16", init_scale=30, dropout=0.99, drop_attn_branch=False)
+    assert [ex.first_overflow(only_in_training, 0, runs) for runs in (0, 5)] == [None, "resid_post"]
+
+
+@settings(max_examples=25)
+@given(blocks)
+def test_no_block_overflows_float32(block):
+    setup = Setup.of(**block.options() | {"init_scale": 1000, "dropout": 0.99}, tokens=4, runs=20)
+    assert ex.first_overflow(setup, 0, 20) is None
+    assert np.isfinite(ex.dropout_variance(setup).train)
+
+
+@pytest.mark.parametrize(
+    ("options", "fate"),
+    [
+        ({"ffn_bias": False, "residual": False}, "vanishes"),
+        ({"ffn_bias": False, "residual": False, "dtype": "float32"}, "underflows"),
+        ({"init": "kaiming"}, "explodes"),
+        ({"init": "kaiming", "dtype": "float16"}, "overflows"),
+    ],
+)
+def test_a_stack_dies_only_when_its_own_number_type_runs_out(options, fate):
+    setup = Setup.of(**{"n_embed": 32, "tokens": 4, "ffn": "relu", "dtype": "float64", "init_scale": 1} | options)
+    stack = ex.through_depth(setup.replace(init_scale=3) if "init" in options else setup, 48, False)
+    assert stack.fate == fate
+    if stack.dies_at is None:
+        assert not 1e-45 < stack.stream[-1] < 1e39
+    else:
+        assert 0 < stack.stream[stack.dies_at - 1] < np.inf
 
 
 def test_a_change_of_ffn_leaves_attention_as_it_was():

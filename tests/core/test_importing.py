@@ -9,8 +9,10 @@ import transformers
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from pyllm_core.nn.attention import rotate
 from pyllm_core.spec import PRESETS, Refusal, find_model, from_config_json, summary
 from pyllm_core.spec.families import FAMILIES
+from pyllm_core.spec.importing import import_config
 from pyllm_core.spec.locating import hub_id
 
 COLUMNS = {
@@ -101,6 +103,51 @@ def test_a_file_as_transformers_saves_it(family):
     assert from_config_json(transformers.AutoConfig.for_model(family).to_json_string()) == from_config_json(
         json.dumps({"model_type": family})
     )
+
+
+LLAMA3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
+LENGTH = "original_max_position_embeddings"
+
+
+@pytest.mark.parametrize(
+    ("family", "keys", "runs"),
+    [
+        ("llama", {"rotary_emb_base": 500.0}, True),
+        ("llama", {"rotary_emb_base": 500.0, "rope_theta": 700.0}, True),
+        ("llama", {"rope_theta": 700.0, "rope_parameters": {"rope_theta": 900.0}}, True),
+        ("llama", {"partial_rotary_factor": 0.5}, True),
+        ("llama", {"rope_scaling": LLAMA3 | {LENGTH: 8192}}, True),
+        ("llama", {"rope_scaling": LLAMA3 | {LENGTH: 8192}, LENGTH: 2048}, False),
+        ("llama", {"rope_scaling": LLAMA3 | {LENGTH: 2048}, LENGTH: 8192}, True),
+        ("llama", {"rope_scaling": LLAMA3, "max_position_embeddings": 8192}, True),
+        ("llama", {"rope_scaling": LLAMA3 | {LENGTH: 8192}, "partial_rotary_factor": 0.5}, False),
+        ("gpt_neox", {"rotary_pct": 1.0, "rope_theta": 700.0}, True),
+        ("gpt_neox", {"rotary_emb_base": 500.0, "rope_parameters": {"partial_rotary_factor": 1.0}}, True),
+        ("phi", {"rope_parameters": {"partial_rotary_factor": 1.0}}, True),
+        ("phi3", {"partial_rotary_factor": 0.5}, False),
+        ("gemma3_text", {"rope_parameters": {"sliding_attention": {"rope_theta": 500.0}}}, True),
+    ],
+)
+def test_rope_is_that_of_transformers_or_is_named_as_not_run(family, keys, runs):
+    keys = {"model_type": family, "num_hidden_layers": 1, "max_position_embeddings": 131_072} | keys
+    ours, model = from_config_json(json.dumps(keys)), reference(json.loads(json.dumps(keys)))
+    rotary = type(model.base_model.rotary_emb)(model.config)
+    speeds = rotary.sliding_attention_inv_freq if family == "gemma3_text" else rotary.inv_freq
+    # Position 1 turns each pair by its speed.
+    attention, size = ours.block.attention, ours.block.attention.shape(ours.block.n_embed)[2]
+    unit = torch.cat((torch.ones(2, size // 2), torch.zeros(2, size // 2)), -1)
+    sines = rotate(unit, attention.rope_base, attention.rope_stretch)[1, size // 2 :]
+    assert (sines.shape == speeds.shape and sines.allclose(speeds.sin(), rtol=1e-4, atol=0)) == runs
+    assert bool(ours.traits.quirks & {"rope_scaling", "partial_rope"}) != runs
+
+
+def test_sizes_that_a_file_leaves_out_are_listed():
+    file = {"model_type": "llama", "dim": 64, "n_layers": 2, "num_attention_heads": 8, "_name_or_path": "C:\\m\\tiny"}
+    imported = import_config(json.dumps(file))
+    assert imported.name == "tiny"
+    assert set(imported.assumed.values()) == {"hidden_size", "num_hidden_layers", "intermediate_size", "vocab_size"}
+    for family in FAMILIES:
+        assert import_config(transformers.AutoConfig.for_model(family).to_json_string()).assumed == {}
 
 
 def test_gemma_3_counts_its_sparse_text_config():

@@ -1,3 +1,4 @@
+import ast
 import re
 import subprocess
 import sys
@@ -52,6 +53,11 @@ def test_weights_have_the_same_scale(init):
     assert built(setup).ffn.up.weight.std().item() == pytest.approx(
         prepare(setup).block.ffn.up.weight.std().item(), rel=0.02
     )
+
+
+@given(st.text() | st.just('"""\nraise SystemExit\r1/0\u2028\0'))
+def test_notes_stay_comments(note):
+    assert ast.dump(ast.parse(standalone_script(Setup(), [note]))) == ast.dump(ast.parse(standalone_script(Setup())))
 
 
 def test_the_script_is_short_and_runs_by_itself(tmp_path):

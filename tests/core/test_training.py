@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -12,7 +11,6 @@ from pyllm_core.experiments.subject import seeded_input
 from pyllm_core.spec import VARIANTS, Refusal, Setup, model_parts, total
 from pyllm_core.training import RACES, RaceConfig, python_docs, race, read_text, verdict
 from pyllm_core.training.corpus import split
-from pyllm_core.training.racing import Standing
 from pyllm_core.training.team import Team
 
 QUICK = RaceConfig.of(variants={"relu", "swiglu"}, race_width=16, race_layers=1, steps=20)
@@ -96,19 +94,6 @@ def test_a_monitor_can_stop_a_race():
     assert torch.get_num_threads() == threads
 
 
-def test_the_verdict_pairs_the_seeds():
-    def judged(**finals):
-        standings = {
-            name: Standing(None, (1,), {"held_out": np.array([losses])}, (None,) * 3, 0, "", None)
-            for name, losses in finals.items()
-        }
-        (gap,) = verdict(standings)
-        return gap.sentence.format(**gap._asdict())
-
-    assert judged(a=[1.11, 2.1, 3.09], b=[1, 2, 3]) == "b beats a, by 0.100 ± 0.025 nats a byte."
-    assert "too close to call" in judged(a=[1.2, 1.9, 3.2], b=[1, 2, 3])
-
-
 @pytest.mark.parametrize("text", [python_docs(), CHINESE], ids=["english", "chinese"])
 def test_held_out_text_is_not_in_the_training_text(text):
     train, held_out = (each.numpy() for each in split(text, RaceConfig()))
@@ -119,6 +104,29 @@ def test_held_out_text_is_not_in_the_training_text(text):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_text_as_editors_save_it(encoding):
     assert read_text((CHINESE.replace("\n", "\r\n") + "\r\n").encode(encoding)) == CHINESE
+
+
+@pytest.mark.parametrize("odd_one_out", ["Mickaël", "naïve café", "it’s", "→", "我"])
+@pytest.mark.parametrize("copies", [1, 30], ids=["short", "long"])
+def test_utf_8_with_a_single_other_character_stays_utf_8(odd_one_out, copies):
+    english = "".join(f"- Fix event {n} on macOS (#{n * 7}), thanks to @user{n}\n" for n in range(200))
+    text = english * copies + f"Maintainer: {odd_one_out} Schoentgen"
+    assert read_text(text.encode()) == text
+
+
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        ("第{}課：前饋網路對每個詞元單獨計算，殘差連接讓訊號通過。", "big5"),
+        ("第{}回：フィードフォワード層は各トークンを別々に処理します。", "cp932"),
+        ("Урок {}: сеть обрабатывает каждый токен отдельно.", "cp1251"),
+        ("Leçon {} : le réseau traite chaque élément séparément, c’est sûr.", "cp1252"),
+        ("Lesson {}: 前馈网络", "utf-16-le"),
+    ],
+)
+def test_other_languages_in_their_usual_encodings(line, encoding):
+    text = "\n".join(map(line.format, range(300)))
+    assert read_text(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(
