@@ -6,9 +6,6 @@ CANDIDATES := python3.11 python3.12 python3.13 python3.14 python3
 first_to_run = $(shell for python in $(CANDIDATES); do $$python $(1) >/dev/null 2>&1 && echo $$python && break; done)
 PYTHON ?= $(or $(call first_to_run,$(CHECK)),$(call first_to_run,--version),python3)
 
-# Otherwise a CUDA build of torch needs a C compiler and Python's headers at run time.
-export TORCH_DISABLE_NATIVE_JIT ?= 1
-
 .PHONY: run install test lint container-test translations
 
 run: install

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+import streamlit as st
+
 from pyllm_ui import controls, frame, language, navigation, panels, problems, races, session, subject
 from pyllm_ui.compute import NotRun
 
@@ -19,15 +21,20 @@ if navigation.current() != "lesson":
 with suppress(NotRun), session.own_setup_afterwards():
     if entry.block and not trained:
         panels.main_controls()
-    problems.show()
-    navigation.back_to_lesson()
-    if races.is_running() and navigation.current() != "train":
-        races.keep_alive()
+    # Notes come and go in one container. Anything else would move the page's controls, which then lose the focus.
+    with st.container():
+        problems.show()
+        navigation.back_to_lesson()
+        if races.is_running() and navigation.current() != "train":
+            races.keep_alive()
+        if entry.live or not entry.block:
+            panels.device_note()
+        if entry.block and not trained:
+            panels.assumed_sizes_note()
+            panels.fixed_sizes_note()
+        if entry.live and not trained:
+            panels.stand_in_note()
     if trained:
         subject.choose_trained()
-    if entry.live or not entry.block:
-        panels.device_note()
-    if entry.live and not trained:
-        panels.stand_in_note()
     with controls.in_page():
         page.run()

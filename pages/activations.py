@@ -5,12 +5,14 @@ from math import isnan
 import streamlit as st
 
 from pyllm_core import experiments
-from pyllm_core.spec import VARIANTS
-from pyllm_ui import charts, controls, frame, labels, panels, session, tables
+from pyllm_core.spec import VARIANTS, Setup
+from pyllm_ui import charts, controls, frame, labels, overflow, panels, session, tables
+from pyllm_ui.about import About
 from pyllm_ui.compute import run
 from pyllm_ui.figures import activations as figures
 from pyllm_ui.formats import percent
 from pyllm_ui.language import _
+from pyllm_ui.scaling import Demand
 from pyllm_ui.tables import Column
 
 state = session.state()
@@ -52,6 +54,7 @@ def curves() -> None:
         st.markdown(text)
         formula()
     activity = run(experiments.ffn_activity, bias)
+    overflow.stop_if_found("mlp_hidden")
     left, right = st.columns(2, gap="medium")
     with left:
         charts.show(figures.before_and_after(activity), "before_and_after")
@@ -73,7 +76,9 @@ def curves() -> None:
             *(Column(_(labels.ACTIVATIONS[each]), "{:z.4f}".format) for each in names),
         ]
         values = (experiments.evaluate(each, points).value for each in names)
-        tables.table("activation_values", _("Values"), columns, list(zip(points, *values, strict=True)))
+        tables.table(
+            "activation_values", _("Values"), columns, list(zip(points, *values, strict=True)), subject=About()
+        )
     panels.provenance()
 
 
@@ -101,6 +106,7 @@ def gate() -> None:
 
 def neurons() -> None:
     activity = run(experiments.ffn_activity, bias)
+    overflow.stop_if_found("mlp_hidden")
     tokens, units = activity.neurons.shape
     charts.show(figures.neurons(activity), "neurons", 440)
     controls.slider("bias_shift", 0.05)
@@ -121,6 +127,7 @@ def neurons() -> None:
 
 def zeros() -> None:
     result = run(experiments.sparsity, bias)
+    overflow.stop_if_found("mlp_hidden", tokens=result.tokens)
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
         charts.show(figures.sparsity(result), "sparsity", 440)
@@ -143,10 +150,11 @@ def zeros() -> None:
 
 def linearity() -> None:
     result = run(experiments.linearity, bias)
+    overflow.stop_if_found("mlp_out", tokens=result.tokens)
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
         if isnan(result.unexplained):
-            st.info(_("The FFN's output is constant or not finite here, so there is nothing to fit."))
+            st.info(_("The FFN's output is constant here, so there is nothing to fit."))
         else:
             charts.show(figures.linearity(result), "linearity", 440)
     with side:
@@ -163,11 +171,18 @@ def linearity() -> None:
     panels.provenance()
 
 
+def with_a_router(setup: Setup) -> Setup:
+    """Give the block 8 experts, as narrow as can be, since only the router matters here."""
+    return Setup(block=setup.block.replace(experts=8, top_k=2, hidden=8, shared_hidden=None), run=setup.run)
+
+
 def experts() -> None:
     if not block.ffn.experts:
-        charts.show(
-            figures.load(run(experiments.routing, setup=state.setup.replace(experts=8, top_k=2, hidden=8))), "load"
-        )
+        routed = with_a_router(session.visit().setup)
+        demand = Demand(lambda setup: experiments.routing.cost(with_a_router(setup)))
+        result = run(experiments.routing, setup=routed, demand=demand)
+        overflow.stop_if_found("mlp_router", setup=routed, tokens=result.tokens)
+        charts.show(figures.load(result), "load")
         st.markdown(
             _(
                 "This FFN has no experts. The chart shows how a new, random router would share the work among 8 of "
@@ -177,6 +192,7 @@ def experts() -> None:
         controls.shortcut(_("Make it a mixture of experts"), "mixture", experts=8, top_k=2)
         return
     result = run(experiments.routing)
+    overflow.stop_if_found("mlp_router", tokens=result.tokens)
     left, right = st.columns(2, gap="medium")
     with left:
         charts.show(figures.routes(result), "routes", 400)

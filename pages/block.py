@@ -4,7 +4,7 @@ import streamlit as st
 
 from pyllm_core import experiments
 from pyllm_core.experiments.mixing import HEADS_SHOWN
-from pyllm_ui import charts, controls, diagram, frame, labels, panels, session, tables
+from pyllm_ui import charts, controls, diagram, frame, labels, overflow, panels, session, tables
 from pyllm_ui.compute import measure_again, run
 from pyllm_ui.figures import block as figures
 from pyllm_ui.formats import flops, number, shape
@@ -26,21 +26,18 @@ def stages() -> None:
         diagram.show(block, stats)
     with right:
         charts.show(figures.rms_by_stage(result), "rms", 370)
-    if broken := next((name for name, each in stats.items() if each.non_finite), None):
-        text = _(
-            "Values first overflow {dtype} at the stage “{stage}”. The statistics cover the finite values only.",
-            dtype=setup.run.dtype,
-            stage=_(labels.STAGES[broken][0]),
-        )
-    else:
-        text = _(
-            "The output keeps the input's shape, {shape}, so blocks can be stacked. "
-            "The RMS goes from {before} to {after}.",
-            shape=shape(stats["resid_post"].shape),
-            before=number(stats["resid_pre"].rms),
-            after=number(stats["resid_post"].rms),
-        )
-    st.markdown(text)
+    with st.container():
+        if overflow.report():
+            text = _("The statistics cover the finite values only.")
+        else:
+            text = _(
+                "The output keeps the input's shape, {shape}, so blocks can be stacked. "
+                "The RMS goes from {before} to {after}.",
+                shape=shape(stats["resid_post"].shape),
+                before=number(stats["resid_pre"].rms),
+                after=number(stats["resid_post"].rms),
+            )
+        st.markdown(text)
     left, right = st.columns([3, 2], gap="medium")
     with left:
         titles = (_("Mean"), _("Std"), "RMS", _("Min"), _("Max"))
@@ -57,6 +54,7 @@ def stages() -> None:
 
 def branches() -> None:
     result = run(experiments.branches)
+    overflow.stop_if_found()
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
         charts.show(figures.added(result), "branches", 420)
@@ -81,6 +79,7 @@ def branches() -> None:
 def attention() -> None:
     heads, first = block.attention.heads, min(state.look.head, block.attention.heads - 1)
     maps = run(experiments.attention_maps, first)
+    overflow.stop_if_found("attn_weights")
     charts_column, side = st.columns([3, 1], gap="medium")
     grid = charts_column.grid(2, min_column_width=280)
     for index in range(len(maps.weights)):
@@ -104,6 +103,7 @@ def attention() -> None:
 def perturb() -> None:
     token = tokens // 3 if state.look.token is None else min(state.look.token, tokens - 1)
     result = run(experiments.perturb, token)
+    overflow.stop_if_found()
     for column, whole_block in zip(st.columns(2, gap="medium"), (False, True), strict=True):
         with column:
             charts.show(figures.reach(result, whole_block), "reach_block" if whole_block else "reach_ffn")

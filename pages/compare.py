@@ -6,17 +6,18 @@ import streamlit as st
 
 from pyllm_core import experiments
 from pyllm_core.experiments.comparison import variants_at_budget
-from pyllm_core.spec import Setup, block_flops, block_parts, by_component, total
-from pyllm_ui import charts, controls, figures, frame, labels, panels, rival, session, tables
+from pyllm_core.spec import Cost, Setup, block_flops, block_parts, by_component, total
+from pyllm_ui import about, charts, controls, figures, frame, labels, overflow, panels, rival, session, tables
 from pyllm_ui.compute import measure_again, run
 from pyllm_ui.formats import number, percent, signed_percent
 from pyllm_ui.language import _
-from pyllm_ui.state import B
+from pyllm_ui.scaling import Demand
 from pyllm_ui.tables import Column
 
 state = session.state()
 models = a, b = state.stack, rival.model()
-sides = {side: Setup(block=model.block, run=state.run) for side, model in zip(("", B), models, strict=True)}
+setups = [Setup(block=model.block, run=state.run) for model in models]
+design_names = about.names_of_a_and_b()
 tokens, whole = state.run.tokens, "{:,}".format
 
 
@@ -37,16 +38,18 @@ def notes() -> None:
 
 def sizes() -> None:
     first, second = (by_component(rival.parts(model)) for model in models)
+    in_model = state.look.scope == "model"
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
-        charts.show(figures.sizing.components(_("Parameters by component"), {"A": first, "B": second}), "sizes", 280)
+        charts.show(figures.compare.sizes(design_names, [first, second], in_model), "sizes", 280)
         rows = [
             (_(label), first.get(name, 0), second.get(name, 0))
             for name, label in labels.COMPONENTS.items()
             if name in first | second
         ]
+        all_parameters = _("Parameters in the whole model") if in_model else _("Parameters in one block")
         rows += [
-            (_("Total parameters"), sum(first.values()), sum(second.values())),
+            (all_parameters, sum(first.values()), sum(second.values())),
             (_("FLOPs at {tokens:,} tokens", tokens=tokens), rival.flops(a), rival.flops(b)),
         ]
         side_by_side("sizes", _("Exact counts"), rows, exact=True)
@@ -56,15 +59,21 @@ def sizes() -> None:
         rival.match_button()
 
 
+def signals_cost(first: Setup, second: Setup) -> Cost:
+    variances = [experiments.dropout_variance.cost(setup) for setup in (first, second)]
+    return Cost.largest(*variances, experiments.contrast.cost(first, second.block))
+
+
 def signals() -> None:
     notes()
-    noise_a, noise_b = (
-        run(experiments.dropout_variance, setup=setup, side=side).train for side, setup in sides.items()
-    )
-    result = run(experiments.contrast, b.block)
+    demand = Demand(signals_cost, uses_b=True)
+    noise_a, noise_b = (run(experiments.dropout_variance, setup=setup, demand=demand).train for setup in setups)
+    result = run(experiments.contrast, b.block, demand=demand)
+    for side, setup in zip(("A: ", "B: "), setups, strict=True):
+        overflow.stop_if_found(setup=setup, runs=state.run.runs, side=side)
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.compare.overlaid(_("FFN hidden layer"), result.hidden), "hidden")
+        charts.show(figures.compare.overlaid(_("FFN hidden layer"), result.hidden, design_names), "hidden")
         names = [
             _("Share of zeros in the hidden layer"),
             *(f"RMS · {title}" for title in (_("FFN hidden"), _("Attention"), _("FFN output"), _("Output"))),
@@ -72,7 +81,7 @@ def signals() -> None:
         rows = [*zip(names, *result.profiles, strict=True), (_("Variance in train mode"), noise_a, noise_b)]
         side_by_side("signals", _("On the same input") if result.gap else _("Statistics"), rows)
     with right:
-        charts.show(figures.compare.overlaid(_("The block's output"), result.output), "outputs")
+        charts.show(figures.compare.overlaid(_("The block's output"), result.output, design_names), "outputs")
         if result.gap:
             st.markdown(
                 _(
@@ -88,12 +97,11 @@ def signals() -> None:
 
 def time() -> None:
     notes()
-    first, second = (
-        run(experiments.forward_time, setup=setup, side=side, measured=True) for side, setup in sides.items()
-    )
+    demand = Demand(lambda *both: Cost.largest(*map(experiments.forward_time.cost, both)), uses_b=True)
+    first, second = (run(experiments.forward_time, setup=setup, demand=demand, measured=True) for setup in setups)
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
-        charts.show(figures.compare.times([first, second]), "times", 280)
+        charts.show(figures.compare.times([first, second], design_names), "times", 280)
     with side:
         names = (_("Attention"), "FFN", _("Whole block"))
         side_by_side(
@@ -120,9 +128,11 @@ def variants() -> None:
             _("Every variant at A's budget"),
             [Column(_("FFN variant")), *(Column(title, whole) for title in titles)],
             rows,
+            subject=about.About(design_names[0], _("One block")),
         )
     with chart:
         profiles = run(experiments.variant_profiles)
+        overflow.stop_if_found("mlp_in")
         charts.show(figures.compare.ffn_outputs(profiles), "variants", 420)
     st.markdown(
         _(

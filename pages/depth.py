@@ -1,26 +1,24 @@
 """A stack of the visitor's block at init: one pass forward, and one back."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import streamlit as st
 
+from pyllm_core.experiments import through_depth
 from pyllm_ui import charts, controls, frame, panels, session, stacks, tables
 from pyllm_ui.figures import depth as figures
 from pyllm_ui.formats import number
 from pyllm_ui.language import _
-from pyllm_ui.state import DEFAULTS
+from pyllm_ui.scaling import Demand
 from pyllm_ui.tables import Column
-
-SWITCHES = ("init", "init_scale", "norm_place", "residual", "normed")
 
 state = session.state()
 frame.heading(_("What keeps a deep stack trainable?"))
 if session.shows("options"):
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        for index, (title, changes) in enumerate(stacks.READY.items()):
-            load = partial(session.update, **{key: DEFAULTS[key] for key in SWITCHES} | changes)
+        for index, title in enumerate(stacks.READY):
+            load = partial(session.update, **stacks.ready(title))
             st.button(_(title), key=f"ready_{index}", icon=":material/lightbulb:", on_click=load)
 with st.container(horizontal=True, vertical_alignment="bottom", key="depth_controls"):
     controls.slider("depth")
@@ -29,40 +27,24 @@ with st.container(horizontal=True, vertical_alignment="bottom", key="depth_contr
         if key != state.deep.overlay:
             controls.fitting(key, twin=key != "normed")
 
-results = stacks.overlaid(state)
+results = stacks.overlaid(state, Demand(lambda setup: through_depth.cost(setup, state.deep.depth)))
 grid = st.grid(3, min_column_width=300)
 for draw in (figures.stream, figures.branches, figures.gradient):
     with grid.cell():
         charts.show(draw(results), draw.__name__, 400)
 
-with np.errstate(all="ignore"):
-    rows: list[tuple[Any, ...]] = [
-        (
-            name,
-            *map(float, (each.stream[-1], each.gradient[0], each.gradient[-1], each.gradient[0] / each.gradient[-1])),
-        )
-        for name, each in results.items()
+sentences, table = st.columns(2, gap="medium")
+with sentences:
+    st.markdown("\n".join(f"- {stacks.what_happened(name, stack, state.run.dtype)}" for name, stack in results.items()))
+    if state.deep.overlay == "norm_place" and (remark := stacks.placement_remark(*results.values())):
+        st.markdown(remark)
+with table, np.errstate(all="ignore"):
+    rows = [
+        (name, stack.stream[-1], stack.gradient[0], stack.gradient[-1], stack.gradient[0] / stack.gradient[-1])
+        for name, stack in results.items()
     ]
-table, side = st.columns([3, 2], gap="medium")
-with table:
     titles = (_("Final RMS"), _("First block's gradient"), _("Last block's"), _("First / last"))
-    tables.table(
-        "depth", _("At the two ends"), [Column(_("Stack")), *(Column(title, number) for title in titles)], rows
-    )
-name, rms, _first, gradient, _ratio = max(rows, key=lambda row: np.nan_to_num(abs(np.log(row[1] or np.nan))))
-side.markdown(
-    _(
-        "{name}: after {depth} blocks the RMS is {rms}, and the last block's gradient {gradient}. "
-        "A stack is easy to train when neither runs away as it deepens: move the slider and see which lines do.",
-        name=name,
-        depth=state.deep.depth,
-        rms=number(rms),
-        gradient=number(gradient),
-    )
-)
-if not all(np.isfinite(values).all() and values.all() for each in results.values() for values in each):
-    side.markdown(
-        _("A missing line or a dash means values of zero, or beyond the range of {dtype}.", dtype=state.run.dtype)
-    )
+    columns = [Column(_("Stack")), *(Column(title, number) for title in titles)]
+    tables.table("depth", _("At the two ends"), columns, rows)
 st.caption(_("Each block has weights of its own, and dropout is off. The loss is cross-entropy against random labels."))
 panels.provenance()

@@ -2,12 +2,13 @@
 
 from math import sqrt
 
+import numpy as np
 import streamlit as st
 
 from pyllm_core import experiments
 from pyllm_core.experiments.sites import theory as expected
 from pyllm_core.spec import SITES
-from pyllm_ui import charts, controls, frame, labels, panels, session, tables
+from pyllm_ui import charts, controls, frame, labels, overflow, panels, session, tables
 from pyllm_ui.compute import run
 from pyllm_ui.figures import dropout as figures
 from pyllm_ui.formats import number, percent
@@ -23,12 +24,14 @@ def switches() -> None:
     controls.slider("dropout", 0.01)
     controls.number("runs", step=10)
     st.caption(_("Where dropout acts"))
+    own_rates = [site for site in SITES if rates[site] and getattr(dropout, site) is not True]
     for site in SITES:
-        label, own_rate = _(labels.SITES[site]), not isinstance(getattr(dropout, site), bool)
-        controls.toggle(
-            f"drop_{site}",
-            _("{site}, at its own rate of {rate:g}", site=label, rate=rates[site]) if own_rate else label,
-        )
+        label = _(labels.SITES[site])
+        if site in own_rates:
+            label = _("{site}, at its own rate of {rate:g}", site=label, rate=rates[site])
+        controls.toggle(f"drop_{site}", label)
+    if own_rates:
+        controls.shortcut(_("Use p at every site"), "shared_rate", **{f"drop_{site}": True for site in own_rates})
 
 
 def double_dropout_note() -> None:
@@ -43,6 +46,7 @@ def double_dropout_note() -> None:
 
 def spread() -> None:
     result = run(experiments.dropout_variance)
+    overflow.stop_if_found(runs=runs)
     tables.headlines(
         (_("Variance in train mode"), number(result.train), "dropout"),
         (_("Variance in eval mode"), number(result.eval), "stream"),
@@ -66,6 +70,7 @@ def spread() -> None:
 
 def variance() -> None:
     result = run(experiments.dropout_variance)
+    overflow.stop_if_found(runs=runs)
     left, right = st.columns(2, gap="medium")
     with left:
         charts.show(figures.by_token(result), "variance_by_token", 400)
@@ -87,6 +92,7 @@ def variance() -> None:
 
 def convergence() -> None:
     result = run(experiments.convergence)
+    overflow.stop_if_found(runs=runs)
     charts.show(figures.convergence(result), "convergence", 420)
     st.markdown(
         _(
@@ -102,6 +108,7 @@ def convergence() -> None:
 
 def sweep() -> None:
     result = run(experiments.rate_sweep)
+    overflow.stop_if_found(runs=result.runs)
     charts.show(figures.sweep(result), "sweep", 420)
     st.markdown(
         _(
@@ -112,12 +119,20 @@ def sweep() -> None:
             runs=result.runs,
         )
     )
+    if overflowed := result.rates[~np.isfinite(result.variance)].tolist():
+        note = _(
+            "The line has no point at p = {rates}, where the scaled-up survivors overflow {dtype}.",
+            rates=_(", ").join(f"{rate:.2g}" for rate in overflowed),
+            dtype=state.run.dtype,
+        )
+        st.caption(note)
 
 
 def theory() -> None:
     site = state.look.site
     controls.select("site")
     result = run(experiments.site_check, site)
+    overflow.stop_if_found(runs=runs)
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
         charts.show(figures.site(result), "site", 400)
@@ -140,13 +155,16 @@ def theory() -> None:
             st.markdown(
                 _("The FFN's own dropout and its branch's act on the same values, so they are measured together.")
             )
-        if not p:
+        if not p and getattr(dropout, site) is True:
+            st.markdown(_("This site is on, but p is 0, so nothing is dropped. Raise p to see its effect."))
+        elif not p:
             st.markdown(_("Dropout is off at this site. Switch it on to see its effect."))
 
 
 views = {"spread": spread, "variance": variance, "convergence": convergence, "sweep": sweep, "theory": theory}
 view = views[frame.open_page(_("What does dropout do?"))]
-double_dropout_note()
+with st.container():
+    double_dropout_note()
 if session.shows("options"):
     main, aside = st.columns([7, 2], gap="medium")
     with aside.container(key="switches", horizontal=True):

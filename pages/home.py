@@ -5,13 +5,23 @@ from contextlib import suppress
 import streamlit as st
 
 from pyllm_core import experiments
-from pyllm_core.spec import VARIANTS, block_flops, block_parts, by_component, total
-from pyllm_ui import charts, figures, frame, gallery, navigation, panels, session, tables
+from pyllm_core.spec import VARIANTS, Cost, Setup, block_flops, block_parts, by_component, total
+from pyllm_ui import charts, figures, frame, gallery, navigation, overflow, panels, session, tables
 from pyllm_ui.compute import NotRun, run
 from pyllm_ui.formats import flops, percent
 from pyllm_ui.language import _
+from pyllm_ui.scaling import Demand
 
 HEIGHT, RUNS = 270, 10
+
+
+def with_few_runs(setup: Setup) -> Setup:
+    return setup.replace(runs=min(setup.run.runs, RUNS))
+
+
+def largest_job(setup: Setup) -> Cost:
+    return Cost.largest(experiments.block_stages.cost(setup), experiments.dropout_variance.cost(with_few_runs(setup)))
+
 
 setup, traits = session.state().setup, session.state().stack.traits
 block, parts = setup.block, block_parts(setup.block, traits)
@@ -44,12 +54,14 @@ with grid.cell():
     navigation.page_link("activations")
     charts.show(figures.activations.curves([VARIANTS[block.ffn.variant].activation]), "curves", HEIGHT)
 with suppress(NotRun):
+    demand = Demand(largest_job)
     with grid.cell():
         navigation.page_link("block")
-        charts.show(figures.block.rms_by_stage(run(experiments.block_stages)), "rms", HEIGHT)
+        charts.show(figures.block.rms_by_stage(run(experiments.block_stages, demand=demand)), "rms", HEIGHT)
     with grid.cell():
         navigation.page_link("dropout")
-        variance = run(experiments.dropout_variance, setup=setup.replace(runs=min(setup.run.runs, RUNS)))
+        variance = run(experiments.dropout_variance, setup=with_few_runs(setup), demand=demand)
+        overflow.stop_if_found(runs=with_few_runs(setup).run.runs)
         charts.show(figures.dropout.spread(variance), "spread", HEIGHT)
     panels.provenance()
 

@@ -5,7 +5,7 @@ import streamlit as st
 from pyllm_core.spec import block_parts, by_component, ffn_share, gated_budget, model_parts, total
 from pyllm_ui import charts, controls, frame, labels, session, tables
 from pyllm_ui.figures import parameters as figures
-from pyllm_ui.formats import percent, shape
+from pyllm_ui.formats import percent, shape, signed_percent
 from pyllm_ui.language import _
 from pyllm_ui.tables import Column
 
@@ -111,9 +111,9 @@ def width() -> None:
         )
         st.markdown(
             _(
-                "The gated FFN is {overshoot:+.1%} against the plain budget. "
+                "The gated FFN is {overshoot} against the plain budget. "
                 "Rounding suits GPUs; it costs little in a wide block and much in a narrow one.",
-                overshoot=budget.overshoot,
+                overshoot=signed_percent(budget.overshoot),
             )
         )
         if not ffn.gated or budget.width != two_thirds:

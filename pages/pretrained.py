@@ -22,10 +22,12 @@ with pick:
     examples.show()
 with write:
     controls.text("text", _("Your text, up to {limit:,} tokens", limit=reader.MAX_TOKENS))
-view, seen, inside = controls.views(), reader.read(), session.state().inside
+view, inside, notes = controls.views(), session.state().inside, st.container()
+with notes:
+    seen = reader.read()
 config, ids, trace = seen.model.config, seen.tokens.ids, seen.trace
 position = min(len(ids) - 1, len(ids) if inside.position is None else inside.position)
-layer = subject.chosen_layer(config)
+layer = inside.layer_of(config)
 strongest = reading.strongest(trace, layer, position)
 neuron = strongest.ids[0] if inside.neuron is None else min(inside.neuron, config.block.hidden - 1)
 cost = reading.trace_cost(config, len(ids))
@@ -43,7 +45,22 @@ def choices(*keys: str) -> None:
         if "layer" in keys:
             controls.select("layer", range(config.layers), shown=layer)
         if "neuron" in keys:
-            controls.number("neuron", placeholder=_("strongest: {neuron}", neuron=strongest.ids[0]))
+            typed = None if inside.neuron is None else neuron
+            controls.number("neuron", shown=typed, placeholder=_("strongest: {neuron}", neuron=strongest.ids[0]))
+    counts = {"position": len(ids), "layer": config.layers, "neuron": config.block.hidden}
+    with st.container():
+        for key in ("position", *keys):
+            subject.past_the_end_note(key, counts[key])
+
+
+def trailing_space_note() -> None:
+    if position == len(ids) - 1 and inside.text.endswith(" ") and inside.text.strip(" "):
+        note = _(
+            "Your text ends with a space. The model's tokens carry the space at the start of the next word, so it "
+            "has hardly ever seen a space on its own before a word, and its prediction suffers."
+        )
+        st.info(note)
+        controls.shortcut(_("Remove the space"), "remove_space", text=inside.text.rstrip(" "))
 
 
 def prediction() -> None:
@@ -157,5 +174,7 @@ def edit() -> None:
     )
 
 
+with notes:
+    trailing_space_note()
 {"prediction": prediction, "layers": layers, "neurons": neurons, "edit": edit}[view]()
-subject.open_links(_("Open layer {layer} on:", layer=layer), weights="pretrained", layer=layer)
+subject.open_links(_("Open layer {layer} on:", layer=layer), weights="pretrained")

@@ -107,9 +107,10 @@ def memory() -> None:
         fits = {name: _("fits") if share <= 1 else _("does not fit") for name, share in used.items()}
         st.markdown(
             _(
-                "Inference takes {serving:,.0%} of the card and **{serving_fits}**. "
-                "Training takes about {training:,.0%} and **{training_fits}**.",
-                **used,
+                "Inference takes {serving} of the card and **{serving_fits}**. "
+                "Training takes about {training} and **{training_fits}**.",
+                serving=percent(used["serving"], 0),
+                training=percent(used["training"], 0),
                 serving_fits=fits["serving"],
                 training_fits=fits["training"],
             )
@@ -134,8 +135,9 @@ if session.shows("options"):
     with bring:
         importer.show()
 view = {"totals": totals, "flops": work, "memory": memory}[controls.views()]
+notes = st.container()
 if view is not totals and 0 < model.positions < context:
-    st.caption(
+    notes.caption(
         _(
             "This model has only {positions:,} learned positions, so it could not read that context.",
             positions=model.positions,

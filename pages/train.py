@@ -9,7 +9,8 @@ from pyllm_core.spec import model_parts, total
 from pyllm_core.spec.variants import SHAZEER
 from pyllm_core.training import RACES, RaceConfig, Results, verdict
 from pyllm_core.training.corpus import MAX_BYTES
-from pyllm_ui import charts, controls, frame, labels, races, session, subject, tables
+from pyllm_ui import charts, controls, frame, labels, own_text, races, session, subject, tables
+from pyllm_ui.about import About
 from pyllm_ui.figures import train as figures
 from pyllm_ui.formats import number
 from pyllm_ui.language import _
@@ -18,11 +19,11 @@ from pyllm_ui.tables import Column
 CHOICES = {"ffn": "variants", "expansion": "expansions", "dropout": "rates"}
 SIZES = ("steps", "seeds", "lr", "race_width", "race_layers", "race_batch", "race_tokens", "train_bytes", "race_dtype")
 
-request, whole = races.wanted(), "{:,.0f}".format
+state, whole = session.state(), "{:,.0f}".format
 
 
 def settings() -> None:
-    vary = request.config.vary
+    vary = state.race.vary
     with st.container(horizontal=True, gap="xsmall"):
         for name, config in RACES.items():
             st.button(
@@ -44,7 +45,8 @@ def settings() -> None:
             for key in (*SIZES, *(f"race_{each}" for each in ("ffn", "dropout") if each != vary)):
                 with grid.cell():
                     controls.fitting(key)
-            races.text_control()
+            if not own_text.is_missing(state):
+                own_text.control()
 
 
 def progress(config: RaceConfig, results: Results | None) -> None:
@@ -67,6 +69,24 @@ def progress(config: RaceConfig, results: Results | None) -> None:
             )
     if rows := [(name, " ".join(each.sample.split())) for name, each in named.items() if each.sample]:
         tables.table("samples", _("What each model writes"), [Column(_("Contender")), Column(_("Sample"))], rows)
+
+
+def judgement(config: RaceConfig, results: Results) -> None:
+    if not (gaps := verdict(results.standings)):
+        return
+    chart, side = st.columns(2, gap="medium")
+    with chart:
+        names = {name: races.name_of(config, name) for name in results.standings}
+        charts.show(figures.differences(gaps, names), "differences", 140 + 50 * len(gaps))
+    with side:
+        st.success("  \n".join(races.sentence(config, gap) for gap in gaps), icon=":material/sports_score:")
+        st.markdown(
+            _(
+                "Each dot is the difference on one seed, and the diamond is their mean. The leader beats a contender "
+                "only if that contender's whole interval lies to the right of 0. The intervals are Tukey's: "
+                "among equally good contenders, only 1 race in 20 would show any winner."
+            )
+        )
 
 
 def final_table(config: RaceConfig, results: Results | None) -> None:
@@ -94,7 +114,7 @@ def shazeer() -> None:
         *(Column(_("{steps:,} steps", steps=steps), "{:.3f}".format) for steps in (65_536, 524_288)),
     ]
     rows = [(_(labels.VALUES["ffn"][name]), *values) for name, values in SHAZEER.items()]
-    tables.table("shazeer", _("At a very different scale"), columns, rows)
+    tables.table("shazeer", _("At a very different scale"), columns, rows, subject=About("T5-base"))
     st.caption(
         _(
             "Held-out log-perplexity of T5-base at equal parameters, from Shazeer, arXiv 2002.05202, Table 1. "
@@ -106,15 +126,17 @@ def shazeer() -> None:
 frame.heading(_("Which design learns better?"))
 if session.shows("options"):
     settings()
+request = races.wanted(state)
 # Asked once: if the race ends while the page is drawn, `watch` draws the page again.
 running = races.is_running()
-races.buttons(request, running)
+with st.container():
+    races.buttons(request, running)
 outcome = None if running else races.finished(request)
 if running:
     races.watch(progress)
 else:
-    if outcome and (gaps := verdict(outcome.standings)):
-        st.success("  \n".join(races.sentence(request.config, gap) for gap in gaps), icon=":material/sports_score:")
+    if outcome:
+        judgement(request.config, outcome)
     progress(request.config, outcome)
 ours, theirs = st.columns([3, 2], gap="large")
 with ours:
@@ -122,13 +144,13 @@ with ours:
     st.caption(
         _(
             "Byte-level models, trained on {size:,} bytes of {source} and tested on its last tenth. Seeds are paired: "
-            "each sees the same batches in every contender, and ± is the 95% interval of their differences.",
+            "each sees the same batches in every contender.",
             size=min(len(races.text_of(request).encode()) * 9 // 10, request.config.train_bytes or MAX_BYTES),
             source=_("your text") if request.text else _("Python's documentation"),
         )
     )
     if outcome:
         st.caption(_("Ran on {device}.", device=outcome.ran_on))
-        subject.open_links(_("Open a trained layer on:"), weights="trained")
+        subject.open_links(_("Open a trained layer on:"), weights="trained", layer=None)
 with theirs:
     shazeer()

@@ -5,6 +5,7 @@ Figures are plain dicts in plotly's schema. The tests validate them, so that no 
 
 from base64 import b64encode
 from collections.abc import Sequence
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,11 @@ def packed(values: ArrayLike) -> dict[str, str]:
     return {"dtype": "f4", "bdata": b64encode(array.tobytes()).decode(), **shape}
 
 
+def inert(text: str) -> str:
+    """Escape a user's text. plotly reads tags and entities, and a pair of dollar signs as LaTeX."""
+    return escape(text, quote=False).replace("$", "&#36;")
+
+
 def axis(title: str, **options: Any) -> dict[str, Any]:
     return {"title": {"text": title, "standoff": 14}, "automargin": True, "fixedrange": True, **options}
 
@@ -50,7 +56,7 @@ def log_axis(title: str, values: np.ndarray) -> dict[str, Any]:
     if np.ptp(powers) > 3:
         return axis(title, type="log", dtick=int(np.ptp(powers) // 7 + 1))
     ticks = [m * 10.0**e for e in range(int(powers.min()) - 1, int(powers.max()) + 2) for m in (1, 2, 5)]
-    return axis(title, type="log", tickvals=ticks, tickformat=",.3~g")
+    return axis(title, type="log", tickvals=ticks, tickformat=",.6~g")
 
 
 def figure(
@@ -171,10 +177,9 @@ def show(spec: Figure, key: str, height: int = 340) -> None:
     size, height = (19, height * 5 // 4) if session.large_type() else (13, height)
     font, layout = {"size": size}, dict(spec["layout"])
     title = layout["title"]["text"]
-    for name in ("xaxis", "yaxis"):
-        if name in layout:
-            titled = layout[name]["title"] | {"font": font}
-            layout[name] = {"tickfont": font, "exponentformat": "power", **layout[name], "title": titled}
+    for name in [name for name in layout if name.startswith(("xaxis", "yaxis"))]:
+        titled = layout[name]["title"] | {"font": font}
+        layout[name] = {"tickfont": font, "exponentformat": "power", **layout[name], "title": titled}
     layout |= {
         "title": {
             "text": title,

@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from pyllm_core.spec import Refusal, find_model, summary
+from pyllm_core.spec import Refusal, summary
+from pyllm_core.spec.locating import locate
 from pyllm_ui.formats import binary_size, flops, percent
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -35,7 +36,11 @@ def count(
 ) -> None:
     """Count a model's parameters, FLOPs and KV cache exactly, without loading a weight."""
     with _refusals():
-        figures = summary(find_model(model), tokens)
+        found = locate(model)
+        figures = summary(found.model, tokens)
+    if found.assumed:
+        keys = ", ".join(found.assumed.values())
+        typer.echo(f"pyllm: The file has no {keys}, so the defaults of {found.family} were assumed.", err=True)
     if as_json:
         print(json.dumps(figures, indent=2))
         return

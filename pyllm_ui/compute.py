@@ -10,14 +10,14 @@ import streamlit as st
 
 from pyllm_core.experiments import choose_device
 from pyllm_core.experiments.experiment import Experiment
-from pyllm_core.spec import Cost, Refusal, Setup, scale_down
+from pyllm_core.spec import Cost, Refusal, Setup
 from pyllm_ui import session
 from pyllm_ui.formats import byte_size, flops
 from pyllm_ui.jobs import Job, QueueFull, jobs
 from pyllm_ui.language import _
 from pyllm_ui.problems import worded
+from pyllm_ui.scaling import Demand, offer_smaller
 from pyllm_ui.settings import settings
-from pyllm_ui.state import B_KEYS
 
 R = TypeVar("R")
 
@@ -29,15 +29,22 @@ class NotRun(Exception):
 
 
 def run(
-    experiment: Experiment[..., R], *args: Any, setup: Setup | None = None, side: str = "", measured: bool = False
+    experiment: Experiment[..., R],
+    *args: Any,
+    setup: Setup | None = None,
+    demand: Demand | None = None,
+    measured: bool = False,
 ) -> R:
-    """The result for the visitor's setup, or for the given one, whose keys begin with `side`.
+    """Return the experiment's result for the visitor's setup, or for the given one.
 
-    A `measured` result is taken afresh after `measure_again`.
+    If it is too large, the visitor is offered smaller settings under which `demand` fits. By default that is this
+    experiment on their own setup. A `measured` result is taken afresh after `measure_again`.
     """
-    setup = setup or session.visit().setup
+    if setup is None:
+        setup = session.visit().setup
+        demand = demand or Demand(lambda smaller: experiment.cost(smaller, *args))
     key = (experiment, *setup.options().values(), *args, measured and st.session_state.get("_attempt"))
-    offer = partial(_offer_smaller, setup, lambda smaller: experiment.cost(smaller, *args), side)
+    offer = partial(offer_smaller, demand) if demand and not session.visit().setup.trained else None
     return compute(key, partial(experiment, setup, *args), experiment.cost(setup, *args), offer)
 
 
@@ -85,12 +92,13 @@ def failure(error: QueueFull | MemoryError | TimeoutError | Refusal) -> str:
 
 def waited(job: Job, label: Callable[[], str]) -> Any:
     """Each redraw of the bar is also Streamlit's chance to end a superseded run, which then leaves the job."""
-    bar = None
+    # The bar's place is kept even when it is not needed, or the controls below it would move and lose the focus.
+    bar, shown = st.empty(), False
     while wait([job.future], _POLL_SECONDS).not_done:
-        bar = bar or st.empty()
+        shown = True
         ahead = 0 if job.future.running() else jobs().ahead_of(job)
         bar.progress(job.done, _("Waiting. Jobs ahead of yours: {ahead}", ahead=ahead) if ahead else label())
-    if bar:
+    if shown:
         bar.empty()
     return job.future.result()
 
@@ -107,18 +115,3 @@ def too_large(cost: Cost) -> str:
         allows=allows,
         name=name,
     )
-
-
-def _offer_smaller(setup: Setup, cost: Callable[[Setup], Cost], side: str, limit: Cost) -> None:
-    if not setup.trained and (smaller := scale_down(setup, cost, limit)):
-        before = setup.options()
-        changes = {
-            side * (key in B_KEYS) + key: value for key, value in smaller.options().items() if value != before[key]
-        }
-        st.button(
-            _("Run it scaled down: {changes}", changes=", ".join(f"{key} {value:,}" for key, value in changes.items())),
-            key="scale_down",
-            type="primary",
-            wrap=True,
-            on_click=partial(session.update, **changes),
-        )

@@ -20,13 +20,25 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def percent(share: float, digits: int = 1) -> str:
+    """Only exactly none is written as 0%, and only exactly all as 100%."""
     if not isfinite(share):
         return MISSING
-    return f"<{10**-digits:g}%" if 0 < share < 0.005 * 10**-digits else f"{share:.{digits}%}"
+    written, step = f"{share:,.{digits}%}", 10**-digits
+    if share > 0 and written == f"{0:.{digits}%}":
+        return f"<{step:g}%"
+    if share != 1 and written == f"{1:.{digits}%}":
+        return f">{100 - step:g}%" if share < 1 else ">100%"
+    return written
 
 
 def signed_percent(change: float) -> str:
-    return f"{change:+z,.1%}" if isfinite(change) else MISSING
+    """Only no change at all is written as +0.0%, and only the loss of everything as -100.0%."""
+    if not isfinite(change):
+        return MISSING
+    for digits in range(1, 7):
+        if change in (0, -1) or round(100 * change, digits) not in (0, -100):
+            return f"{change:+z,.{digits}%}"
+    return f"≈{change:z.0%}"
 
 
 def byte_size(size: float) -> str:
@@ -57,3 +69,9 @@ def product(factors: Collection[tuple[str, float]]) -> str:
 def binary_size(size: float) -> str:
     """In powers of 1,024, as the memory of a card is."""
     return ByteSize(size).human_readable(separator=" ")
+
+
+def excerpt(text: str, length: int = 120) -> str:
+    """Return the beginning of a text, on one line."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else f"{line[:length]} …"

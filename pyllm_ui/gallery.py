@@ -1,6 +1,6 @@
 """The presets as visitors meet them: a list in the sidebar, and cards on the home page."""
 
-from functools import partial
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import streamlit as st
@@ -70,27 +70,36 @@ def titles() -> dict[str, str]:
     return {name: _(TITLES[name]) for name in PRESETS}
 
 
+def _differs(options: Mapping[str, Any], start: Mapping[str, Any]) -> bool:
+    return any(options[key] != start[key] for key in ModelConfig.option_fields())
+
+
 def is_edited() -> bool:
-    visit = session.visit()
-    start = starting_point(visit.state.preset)
-    return any(visit.options[key] != start[key] for key in ModelConfig.option_fields())
+    return _differs(session.visit().options, session.start())
 
 
-def subject_name() -> str | None:
-    """The preset in use, and whether it still is that design."""
-    if (preset := session.state().preset) is None:
-        return None
-    return _("{preset}, with your changes", preset=titles()[preset]) if is_edited() else titles()[preset]
+def design_name(options: Mapping[str, Any]) -> str:
+    """Name a design after its preset or imported model, and say whether it still is that. The name is plain text."""
+    if options["imported"]:
+        name = options["imported_name"] or _("Imported model")
+    elif options["preset"]:
+        name = _(TITLES[options["preset"]])
+    else:
+        return _("{ffn}, width {width:,}", ffn=_(labels.VALUES["ffn"][options["ffn"]]), width=options["n_embed"])
+    if _differs(options, starting_point(options["preset"], options["imported"])):
+        return _("{preset}, with your changes", preset=name)
+    return str(name)
 
 
 def preset_control(none: str | None = None, **keywords: Any) -> None:
+    if session.state().imported:
+        none = _("Imported model")
     controls.select("preset", {link.AUTO: none or _("No preset")} | titles(), **keywords)
 
 
 def reset_button() -> None:
     if is_edited():
-        reset = partial(session.load_preset, session.state().preset)
-        st.button(_("Undo my changes"), key="reset", icon=":material/undo:", on_click=reset)
+        st.button(_("Undo my changes"), key="reset", icon=":material/undo:", on_click=session.undo_changes)
 
 
 def _query(name: str, card: Card) -> dict[str, str]:

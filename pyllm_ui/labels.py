@@ -16,6 +16,9 @@ SITES = {
 
 OPTIONS = {
     "preset": N_("Preset"),
+    **dict.fromkeys(("imported", "imported_name"), N_("Imported model")),
+    "assumed": N_("Assumed sizes"),
+    "corpus": N_("Training text"),
     "n_embed": N_("Width n_embed"),
     "heads": N_("Heads"),
     "kv_heads": N_("KV heads"),

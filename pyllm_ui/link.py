@@ -4,9 +4,12 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
+from fractions import Fraction
 from functools import cache
 from typing import Any, Literal, NamedTuple
+from urllib.parse import parse_qsl, urlencode
 
+from pyllm_core.spec import ModelConfig
 from pyllm_ui.state import KEYS, B, State, fit, gathered, starting_point
 
 VERSION = "1"
@@ -17,6 +20,8 @@ _KEY_ALIASES = {
     "num_kv_heads": "kv_heads", "language": "lang",
 }  # fmt: skip
 _VALUE_ALIASES = {"swish": "silu", "gpu": "cuda", "fp32": "float32", "fp16": "float16", "bf16": "bfloat16"}
+# A context of 8k is 8,192 tokens, but 2k steps are 2,000.
+_COUNTED_IN_THOUSANDS = ("vocab", "steps", "runs", "train_bytes", "seed")
 
 
 class Allowed(NamedTuple):
@@ -74,17 +79,27 @@ def _choice(text: str, choices: tuple[str, ...]) -> str:
     raise ValueError(text)
 
 
-def _parse(key: str, text: str) -> Any:
-    rule = allowed(key)
-    if rule.optional and text in (AUTO, "none"):
+def _whole_number(key: str, text: str) -> str:
+    """Write out 1,024 and 8k in plain digits."""
+    if re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+        return text.replace(",", "")
+    if short := re.fullmatch(r"(\d{1,9}(?:\.\d{1,9})?) ?([km])", text):
+        thousand = 1000 if key in _COUNTED_IN_THOUSANDS else 1024
+        return str(Fraction(short[1]) * (thousand if short[2] == "k" else thousand**2))
+    return text
+
+
+def parse(key: str, typed: str) -> Any:
+    """Return the value of a key as a person typed it, or raise `ValueError`."""
+    rule, name = allowed(key), key.removeprefix(B)
+    text = typed if rule.length else _tidy(typed)
+    if rule.optional and text in (AUTO, "none", ""):
         return None
     if rule.many:
         return frozenset(_choice(item.strip(), rule.choices) for item in text.split(",") if item not in ("", "none"))
     if rule.choices:
         return _choice(re.split("[-_]", text)[0] if key == "lang" else text, rule.choices)
-    if rule.whole and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
-        text = text.replace(",", "")
-    return State.check(key.removeprefix(B), text)
+    return State.check(name, _whole_number(name, text) if rule.whole else text)
 
 
 def as_text(value: Any) -> str:
@@ -107,14 +122,18 @@ def decode(query: Mapping[str, str]) -> tuple[State, list[Problem]]:
             continue
         if key == "v":
             problems += [] if text == VERSION else [Problem(key, "version")]
+        elif key == "imported":
+            inner, inner_problems = decode({k: v for k, v in parse_qsl(raw) if k in ModelConfig.option_fields()})
+            given[key] = inner.stack
+            problems += inner_problems
         elif key in KEYS:
             try:
-                given[key] = _parse(key, raw if allowed(key).length else text)
+                given[key] = parse(key, raw)
             except ValueError:
                 problems.append(Problem(key, "value"))
         else:
             problems += [Problem(near, "spelling") for near in get_close_matches(key[:40], KEYS, 1, 0.85)]
-    wanted = starting_point(given.get("preset")) | gathered(given, {})
+    wanted = starting_point(given.get("preset"), given.get("imported")) | gathered(given, {})
     fitted = fit(wanted)
     before, after = _spread(wanted), _spread(fitted)
     problems += [Problem(key, "clash") for key in after if after[key] != before[key]]
@@ -127,9 +146,12 @@ def _spread(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def changes(state: State) -> dict[str, Any]:
-    """The preset, and each key that differs from the preset or else from its default."""
-    base = starting_point(state.preset) | {"preset": None}
-    return _spread({key: value for key, value in state.options().items() if value != base[key]})
+    """Return the preset or imported model, and each key that differs from it or else from its default."""
+    base = starting_point(state.preset, state.imported) | {"preset": None, "imported": None}
+    changed = _spread({key: value for key, value in state.options().items() if value != base[key]})
+    if state.imported:
+        changed["imported"] = urlencode(encode(State(stack=state.imported)), safe=",")
+    return changed
 
 
 def encode(state: State) -> dict[str, str]:

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 
 from pyllm_core.experiments.experiment import inference
+from pyllm_core.experiments.turns import turn_on
 from pyllm_core.nn.model import LanguageModel
 from pyllm_core.pretrained import Vocabulary, load_model, read_config
 from pyllm_core.spec import ModelConfig, Refusal, model_parts, total
@@ -72,7 +73,7 @@ def load(folder: Path, device: str) -> Loaded:
             while kept.currsize + needs > kept.maxsize:
                 kept.popitem()
         # A model that was dropped while a page or a job still used it comes back, and is not loaded twice.
-        with inference(False):
+        with turn_on(device), inference(False):
             _alive[key] = model = _alive.get(key) or load_model(folder, device)
         loaded = Loaded(model, Vocabulary(folder))
         with _lock:

@@ -1,6 +1,6 @@
 """The pages, and links between them that carry the visitor's state."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import streamlit as st
 from streamlit.navigation.page import Page
@@ -9,11 +9,14 @@ from pyllm_ui import session
 from pyllm_ui.language import N_, _
 from pyllm_ui.state import ViewName
 
+Subject = Literal["block", "counts", "model", "pair", "stack", "pretrained", "race", "lesson"]
+
 
 class Entry(NamedTuple):
     """A `core` page is in the menu's first row, and a `live` one runs the visitor's block.
 
     A page that `takes_weights` can run a trained layer instead. One without a `block` has no use for its controls.
+    `subject` is the kind of thing that the page is about.
     """
 
     title: str
@@ -23,6 +26,7 @@ class Entry(NamedTuple):
     live: bool = True
     takes_weights: bool = False
     block: bool = True
+    subject: Subject = "block"
 
 
 PAGES = {
@@ -32,6 +36,7 @@ PAGES = {
         "pie_chart",
         {"pie": N_("Pie and table"), "expansion": N_("Share by expansion"), "width": N_("Gated width")},
         live=False,
+        subject="counts",
     ),
     "activations": Entry(
         N_("Activations"),
@@ -74,6 +79,7 @@ PAGES = {
         N_("Lesson"),
         "school",
         {"steps": N_("Predict, then see"), "claims": N_("Claims to check")},
+        subject="lesson",
         core=False,
         live=False,
         block=False,
@@ -82,6 +88,7 @@ PAGES = {
         N_("Sizing"),
         "straighten",
         {"totals": N_("Parameters"), "flops": "FLOPs", "memory": N_("Memory")},
+        subject="model",
         core=False,
         live=False,
     ),
@@ -94,6 +101,7 @@ PAGES = {
             "time": N_("Time"),
             "variants": N_("All variants"),
         },
+        subject="pair",
         core=False,
         live=False,
     ),
@@ -101,12 +109,13 @@ PAGES = {
         N_("Pretrained"),
         "psychology",
         {"prediction": N_("Prediction"), "layers": N_("By layer"), "neurons": N_("Neurons"), "edit": N_("Edit")},
+        subject="pretrained",
         core=False,
         live=False,
         block=False,
     ),
-    "train": Entry(N_("Train"), "sports_score", {}, core=False, live=False, block=False),
-    "depth": Entry(N_("Depth"), "layers", {}, core=False),
+    "train": Entry(N_("Train"), "sports_score", {}, core=False, live=False, block=False, subject="race"),
+    "depth": Entry(N_("Depth"), "layers", {}, core=False, subject="stack"),
 }
 
 
@@ -123,6 +132,7 @@ def route() -> Page:
     if st.session_state.get("_page") != name:
         st.session_state["_page"] = name
         session.visit().queries.clear()
+        session.visit().shortcuts.clear()
     if (view := session.state().look.view) and view not in PAGES[name].views:
         session.replace(session.state().replace(view=None), session.visit().problems)
     return page
@@ -137,6 +147,7 @@ def page_link(name: str, query: dict[str, str] | None = None, label: str | None 
     """By default, to the same settings on that page."""
     if query is None:
         query = {key: value for key, value in session.visit().query.items() if key != "view" or name == current()}
+        session.keep_settings_on(query)
     st.page_link(
         st.session_state["_pages"][name],
         label=label or _(PAGES[name].title),
@@ -156,4 +167,6 @@ def back_to_lesson() -> None:
 
 
 def go(name: str) -> None:
+    """Open a page with the visitor's present state, and with any warnings about it."""
+    session.visit().queries.append(session.visit().query)
     st.switch_page(st.session_state["_pages"][name], query_params=session.visit().query)

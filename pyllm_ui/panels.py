@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import get_args
 
 import streamlit as st
 
 from pyllm_core.experiments import choose_device
+from pyllm_core.experiments.devices import unusable_devices
 from pyllm_core.experiments.subject import LayerSetup
 from pyllm_core.spec import ModelConfig
+from pyllm_core.spec.importing import MainSize
 from pyllm_core.spec.repair import divisors, head_choices
 from pyllm_ui import controls, gallery, labels, link, navigation, session
+from pyllm_ui.following import FFN_WIDTHS, in_proportion
 from pyllm_ui.language import N_, _
 
 
@@ -39,7 +43,8 @@ def _each(*keys: str, twin: bool = False) -> None:
 
 def _ffn() -> None:
     _each("expansion")
-    controls.fitting("multiple_of", disabled=not session.state().stack.block.ffn.gated)
+    ffn = session.state().stack.block.ffn
+    controls.fitting("multiple_of", disabled=not ffn.gated or ffn.hidden is not None)
     _each("hidden", "ffn_bias")
 
 
@@ -106,27 +111,73 @@ def sidebar(block: bool) -> None:
 
 
 def device_note() -> None:
-    """Say where the page's numbers come from."""
+    """Say so if the page's numbers come from the CPU although a GPU was expected."""
     run = session.state().run
     device = choose_device(run)
     if run.device not in ("auto", device):
-        st.info(
-            _(
-                "This link asks for {asked}, which cannot run it on this server, so it runs on the CPU.",
-                asked=run.device.upper(),
-            )
+        note = _(
+            "This link asks for {asked}, which cannot run it on this server, so it runs on the CPU.",
+            asked=run.device.upper(),
         )
+        st.info(note)
+    elif run.device == "auto" and device == "cpu" and (unusable := unusable_devices()):
+        note = _(
+            "This server's {gpu} device failed its test at start-up, so everything runs on the CPU. "
+            "The server's log has the reason.",
+            gpu=next(iter(unusable)).upper(),
+        )
+        st.caption(note)
+
+
+def stand_in_sentence(model: ModelConfig) -> str | None:
+    """Name what the model's real block has and ours cannot run."""
+    if not model.not_run:
+        return None
+    return _(
+        "What runs here is a stand-in, not this model's own block. It has the same sizes but lacks: {traits}. "
+        "The counts do include them.",
+        traits=_(", ").join(_(labels.TRAITS[name]) for name in model.not_run),
+    )
 
 
 def stand_in_note(model: ModelConfig | None = None, side: str = "") -> None:
-    """Name what the model's real block has and ours cannot run."""
-    if traits := (model or session.state().stack).not_run:
-        note = _(
-            "What runs here is a stand-in, not this model's own block. It has the same sizes but lacks: {traits}. "
-            "The counts do include them.",
-            traits=_(", ").join(_(labels.TRAITS[name]) for name in traits),
-        )
-        st.info(side + note, icon=":material/construction:")
+    if sentence := stand_in_sentence(model or session.state().stack):
+        st.info(side + sentence, icon=":material/construction:")
+
+
+def assumed_sizes_note() -> None:
+    """Name the sizes that an imported file did not state, for as long as they keep their assumed values."""
+    options, start = session.visit().options, session.start()
+    keys = [key for key in get_args(MainSize) if key in options["assumed"] and options[key] == start[key]]
+    if not (keys and options["imported"]):
+        return
+    block = session.state().stack.block
+    in_use = options | {"hidden": block.hidden, "kv_heads": block.attention.shape(block.n_embed)[1]}
+    note = _(
+        "The config.json does not state these sizes under the keys that its model type uses, so the type's defaults "
+        "were assumed: {sizes}. Check them, since every count depends on them.",
+        sizes=_(", ").join(f"{_(labels.OPTIONS[key])} = {in_use[key]:,}" for key in keys),
+    )
+    st.warning(note, icon=":material/help:")
+
+
+def fixed_sizes_note() -> None:
+    """After a change of width, name the sizes that did not follow it."""
+    options, start = session.visit().options, session.start()
+    if options["n_embed"] == start["n_embed"]:
+        return
+    following = {key: in_proportion(start, key, options["n_embed"]) for key in FFN_WIDTHS if options[key]}
+    fixed = {key: width for key, width in following.items() if width != options[key] and (width or key == "hidden")}
+    if options["head_size"] and options["heads"] * options["head_size"] != options["n_embed"]:
+        fixed["head_size"] = None
+    if not fixed:
+        return
+    sizes = _(", ").join(f"{_(labels.OPTIONS[key])} = {options[key]:,}" for key in fixed)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption(_("These sizes are fixed, and do not follow the width: {sizes}.", sizes=sizes), width="content")
+        if session.shows("options"):
+            release = partial(session.update, **fixed)
+            st.button(_("Let them follow"), key="follow_width", size="small", on_click=release)
 
 
 def provenance() -> None:

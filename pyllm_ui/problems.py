@@ -50,13 +50,15 @@ def _describe(problem: link.Problem) -> str:
             )
 
 
+def quoted(text: str) -> str:
+    """Return a user's text as a code span, cut down to characters that mean nothing in one."""
+    return "`{}`".format(re.sub(r"[^\w .,/…+-]", " ", text).strip() or "…")
+
+
 def worded(refusal: Refusal) -> str:
-    """In the visitor's language. What it quotes is cut down to characters that mean nothing in a code span."""
-
-    def inert(value: object) -> object:
-        return "`{}`".format(re.sub(r"[^\w .,/…+-]", " ", value).strip() or "…") if isinstance(value, str) else value
-
-    return _(refusal.message, **{name: inert(value) for name, value in refusal.values.items()})
+    """Return the refusal in the visitor's language."""
+    values = {name: quoted(value) if isinstance(value, str) else value for name, value in refusal.values.items()}
+    return _(refusal.message, **values)
 
 
 def show() -> None:

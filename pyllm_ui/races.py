@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from functools import partial
-from hashlib import sha256
 from time import monotonic
 from typing import Any
 
@@ -13,11 +12,10 @@ import streamlit as st
 from pyllm_core.experiments import choose_device
 from pyllm_core.spec import Cost, Refusal
 from pyllm_core.spec.config import Device
-from pyllm_core.training import RaceConfig, Results, python_docs, race, read_text
-from pyllm_core.training.corpus import split
+from pyllm_core.training import RaceConfig, Results, python_docs, race
 from pyllm_core.training.racing import Standing
 from pyllm_core.training.verdict import Gap
-from pyllm_ui import labels, link, navigation, session
+from pyllm_ui import labels, navigation, own_text, session
 from pyllm_ui.compute import NotRun, failure, too_large
 from pyllm_ui.jobs import LIGHT, Job, QueueFull, jobs
 from pyllm_ui.language import _
@@ -44,20 +42,16 @@ class Ticket:
     job: Job = field(init=False)
 
 
-def own_text() -> str | None:
-    text: str | None = st.session_state.get("_corpus")
-    return text
-
-
 def text_of(request: Request) -> str:
     return python_docs() if request.text is None else request.text
 
 
-def wanted(state: State | None = None) -> Request:
-    """The race that the visitor's settings describe, or that of the given state on the built-in text."""
-    state, text = state or session.state(), None if state else own_text()
-    digest = text and sha256(text.encode()).hexdigest()
-    return Request(state.race, state.run.seed, choose_device(state.run.replace(dtype="float32")), digest, text)
+def wanted(state: State) -> Request:
+    """Return the race that the state describes."""
+    device = choose_device(state.run.replace(dtype="float32"))
+    if own := own_text.require(state):
+        return Request(state.race, state.run.seed, device, own.digest, own.text)
+    return Request(state.race, state.run.seed, device, None, None)
 
 
 def key_of(request: Request) -> Hashable:
@@ -120,7 +114,8 @@ def finished(request: Request) -> Results | None:
 
 
 def _settings_of(ticket: Ticket) -> dict[str, Any]:
-    return ticket.request.config.options() | {"seed": ticket.request.seed}
+    request = ticket.request
+    return request.config.options() | {"seed": request.seed, "corpus": own_text.fingerprint(request.digest or "")}
 
 
 def buttons(request: Request, running: bool) -> None:
@@ -140,7 +135,7 @@ def buttons(request: Request, running: bool) -> None:
         )
         if running:
             st.button(_("Cancel"), key="cancel", icon=":material/stop:", on_click=_cancel)
-        if ticket and ticket.request != request and ticket.request.digest == request.digest:
+        if ticket and ticket.request != request:
             restore = partial(session.update, **_settings_of(ticket))
             st.button(_("Back to the settings of your race"), key="restore", icon=":material/undo:", on_click=restore)
     if running and not busy:
@@ -181,7 +176,7 @@ def _redraw(draw: Draw | None) -> None:
 @st.fragment(run_every=20)
 def keep_alive() -> None:
     """On any other page."""
-    query = link.encode(session.state().replace(view=None, **_settings_of(_beat())))
+    query = session.query_with(view=None, **_settings_of(_beat()))
     navigation.page_link("train", query, _("Your race is running"))
 
 
@@ -211,23 +206,3 @@ def sentence(config: RaceConfig, gap: Gap) -> str:
     return _(
         gap.sentence, **gap._replace(leader=name_of(config, gap.leader), other=name_of(config, gap.other))._asdict()
     )
-
-
-def _take_text() -> None:
-    file = st.session_state["corpus_file"]
-    try:
-        text = file and read_text(file.getvalue())
-        if file:
-            split(text, session.state().race)
-    except Refusal as refusal:
-        st.session_state["_race_failure"] = failure(refusal)
-    else:
-        st.session_state["_corpus"] = text
-
-
-def text_control() -> None:
-    st.file_uploader(_("Your own text, in any language"), key="corpus_file", on_change=_take_text)
-    st.caption(_("It is kept for your visit alone, and does not travel in the link."))
-    if text := own_text():
-        st.text(" ".join(text[:200].split()) + " …")
-        st.button(_("Use the built-in text"), key="built_in", on_click=partial(st.session_state.update, _corpus=None))

@@ -5,14 +5,22 @@ from typing import Any
 
 import streamlit as st
 
-from pyllm_core.spec import ModelConfig, Part, block_flops, block_parts, forward_flops, model_parts, summed, total
-from pyllm_core.spec.counts import matching_width
+from pyllm_core.spec import ModelConfig, Part, block_flops, forward_flops, summed, total
 from pyllm_ui import controls, gallery, labels, link, panels, session, tables
+from pyllm_ui.following import MATCH_TOLERANCE, parts_in_scope, width_matching_a
 from pyllm_ui.language import _
 from pyllm_ui.state import B_KEYS, B, b_options
 from pyllm_ui.tables import Column
 
 _AT_HAND = ("preset", "n_embed", "heads", "ffn")
+# Each of these settings has an effect only while the other one is on.
+_NEEDS = {
+    **dict.fromkeys(("rope_base", "rope_stretch"), "rope"),
+    **dict.fromkeys(("top_k", "top_k_norm", "shared_hidden", "router_bias", "shared_gate", "dense_layers"), "experts"),
+    **dict.fromkeys(("q_rank", "rope_size", "value_size"), "kv_rank"),
+    "dense_hidden": "dense_layers",
+    "full_layers": "window",
+}
 
 
 def model() -> ModelConfig:
@@ -20,8 +28,7 @@ def model() -> ModelConfig:
 
 
 def parts(design: ModelConfig) -> list[Part]:
-    whole = session.state().look.scope == "model"
-    return model_parts(design) if whole else block_parts(design.block, design.traits)
+    return parts_in_scope(design, session.state().look.scope)
 
 
 def flops(design: ModelConfig) -> int:
@@ -37,7 +44,10 @@ def show_controls() -> None:
     if not session.shows("options"):
         return
     with st.container(key="b_controls", horizontal=True, vertical_alignment="bottom"):
-        controls.select(f"{B}preset", {link.AUTO: _("Based on A")} | gallery.titles())
+        choices = {link.AUTO: _("Based on A")} | gallery.titles()
+        if preset := session.value(f"{B}preset"):
+            choices[preset] = gallery.design_name(b_options(session.visit().options))
+        controls.select(f"{B}preset", choices)
         controls.fitting(f"{B}n_embed")
         panels.heads_control(B)
         controls.select(f"{B}ffn")
@@ -56,28 +66,63 @@ def show_controls() -> None:
 
 
 def _written(key: str, value: Any) -> str:
-    names = {True: _("Yes"), False: _("No")} if isinstance(value, bool) else labels.VALUES.get(key, {})
+    if isinstance(value, bool):
+        return _("Yes") if value else _("No")
+    names = labels.VALUES.get(key, {})
     if isinstance(value, frozenset):
         return _(", ").join(_(names[each]) for each in sorted(value)) or _("None")
-    return _("auto") if value is None else _(names[value]) if value in names else link.as_text(value)
+    if value is None:
+        return _("None")
+    if value in names:
+        return _(names[value])
+    return f"{value:,.12g}"
+
+
+def _settings_in_use(design: ModelConfig, whole_model: bool) -> dict[str, Any]:
+    """Return the design's settings as they take effect: automatic ones worked out, and idle ones as None."""
+    block = design.block
+    _heads, kv_heads, head_size = block.attention.shape(block.n_embed)
+    settings = design.options() if whole_model else block.options() | design.traits.options()
+    settings |= {"hidden": block.hidden, "ffn_bias": block.ffn.has_bias, "kv_heads": kv_heads, "head_size": head_size}
+    settings |= {f"drop_{site}": rate for site, rate in block.dropout.rates().items()}
+    # These act only through the hidden width and the rate at each site.
+    for key in ("expansion", "multiple_of", "dropout"):
+        del settings[key]
+    for key, needed in _NEEDS.items():
+        if key in settings and not settings[needed]:
+            settings[key] = None
+    return settings
 
 
 def differences() -> None:
-    designs = session.state().stack, model()
-    a, b = (design.options() | {"hidden": design.block.hidden} for design in designs)
-    rows = [(_title(key), _written(key, a[key]), _written(key, b[key])) for key in a if a[key] != b[key]]
+    whole_model = session.state().look.scope == "model"
+    a, b = (_settings_in_use(design, whole_model) for design in (session.state().stack, model()))
+    # A setting that is idle on one side and off on the other is no difference.
+    differing = [key for key in a if a[key] != b[key] and (a[key] or b[key])]
+    rows = [(_title(key), _written(key, a[key]), _written(key, b[key])) for key in differing]
     if rows:
         tables.table("differences", _("What differs"), [Column(_("Setting")), Column("A", str), Column("B", str)], rows)
-    else:
+    elif whole_model:
         st.markdown(_("A and B are the same design. Change one of B's settings above."))
+    else:
+        st.markdown(_("A and B have the same block. Change one of B's settings above."))
 
 
 def match_button() -> None:
-    b = model()
-    width = matching_width(lambda hidden: total(parts(b.replace(hidden=hidden))), total(parts(session.state().stack)))
-    if width != b.block.hidden:
-        controls.shortcut(
-            _("Match B's budget to A's: hidden width {width:,}", width=width), "match", **{f"{B}hidden": width}
+    b, width = model(), width_matching_a(session.visit().options)
+    if width is None:
+        note = _(
+            "No hidden width brings B within {tolerance:.0%} of A's {budget:,} parameters. "
+            "With a single hidden unit, B has {least:,}.",
+            tolerance=MATCH_TOLERANCE,
+            budget=total(parts(session.state().stack)),
+            least=total(parts(b.replace(hidden=1))),
         )
+        st.markdown(note)
+    elif width != b.block.hidden:
+        label = _("Match B's budget to A's: hidden width {width:,}", width=width)
+        controls.shortcut(label, "match", **{f"{B}hidden": width})
+    elif dict(session.state().b).get("hidden"):
+        st.markdown(_("B's hidden width is matched to A's budget, and stays matched as you change either design."))
     else:
         st.markdown(_("No hidden width brings B's budget nearer to A's."))

@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit import config, net_util
 
 from pyllm_core import experiments
+from pyllm_core.experiments.devices import allow_only, unusable_devices
 from pyllm_core.spec import Setup
 from pyllm_ui import link
 from pyllm_ui.jobs import jobs
@@ -28,6 +29,12 @@ def _bound_kernel_caches() -> None:
     """oneDNN and torch each keep the kernels of 1,024 matrix shapes, some 500 MB. They read these on first use."""
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "160")
+
+
+def _try_devices() -> None:
+    allow_only(settings().device)
+    for device, reason in unusable_devices().items():
+        print(f"{device.upper()} cannot be used, so the CPU takes its place: {reason}", flush=True)
 
 
 def _warm_up() -> None:
@@ -60,6 +67,7 @@ async def lifespan(_app: st.App) -> AsyncIterator[None]:
     config.set_option("server.maxUploadSize", settings().upload_mb)
     _stay_offline()
     _bound_kernel_caches()
+    _try_devices()
     _warm_up()
     host, port, path = (st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath"))
     print(f"PyLLM Explorer is ready at http://{host}:{port}/{path.strip('/')}", flush=True)

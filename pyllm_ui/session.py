@@ -10,11 +10,13 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pyllm_core.spec import ModelConfig, RunConfig
-from pyllm_ui import link
-from pyllm_ui.state import B, Hideable, State, b_options, fit, gathered, starting_point
+from pyllm_core.spec.importing import MainSize
+from pyllm_ui import following, link
+from pyllm_ui.state import B, Hideable, State, b_options, starting_point
 
 # These describe the visitor and not the block, so they outlast a change of preset.
 _PERSONAL = ("lang", "device", "present", "hide")
+_ORIGIN = ("preset", "imported", "imported_name", "assumed")
 _OF_A_PRESET = (ModelConfig.option_fields().keys() | RunConfig.option_fields().keys()) - {*_PERSONAL}
 
 
@@ -24,6 +26,8 @@ class Visit:
     problems: list[link.Problem]
     queries: deque[dict[str, str]] = field(default_factory=lambda: deque(maxlen=16))
     """What the address bar has held on this page since it was read: a quick second click carries an old query."""
+    shortcuts: deque[tuple[dict[str, str], dict[str, Any]]] = field(default_factory=lambda: deque(maxlen=48))
+    """The query of each link on this page that stands for some changes to the visitor's settings, and the changes."""
 
     def __post_init__(self) -> None:
         self.options, self.query = self.state.options(), link.encode(self.state)
@@ -67,8 +71,28 @@ def read_address() -> None:
     """Take the state from the address on arrival, on Back or Forward, and from any link we did not write."""
     query, context = st.query_params.to_dict(), get_script_run_ctx()
     went_back = context is not None and context.is_history_navigation
-    if "_visit" not in st.session_state or went_back or (query and query not in visit().queries):
+    if "_visit" not in st.session_state or went_back:
         st.session_state["_visit"] = Visit(*link.decode(query))
+    elif query and query not in visit().queries:
+        # A link was drawn before the visitor's last edit, so its own query would undo that edit.
+        changes = next((changes for offered, changes in reversed(visit().shortcuts) if offered == query), None)
+        if changes is None:
+            st.session_state["_visit"] = Visit(*link.decode(query))
+        else:
+            update(**changes)
+
+
+def query_with(**changes: Any) -> dict[str, str]:
+    """Return the query for a link that makes these changes to whatever the settings are when it is clicked."""
+    query = link.encode(state().replace(**changes))
+    keep_settings_on(query, **changes)
+    return query
+
+
+def keep_settings_on(query: dict[str, str], **changes: Any) -> None:
+    """Make a click on a link with this query keep the visitor's latest settings, apart from the changes."""
+    if (query, changes) not in visit().shortcuts:
+        visit().shortcuts.append((query, changes))
 
 
 def write_address() -> None:
@@ -79,14 +103,12 @@ def write_address() -> None:
 
 
 def replace(new: State, problems: list[link.Problem]) -> None:
-    st.session_state["_visit"] = Visit(new, problems, visit().queries)
+    st.session_state["_visit"] = Visit(new, problems, visit().queries, visit().shortcuts)
 
 
 def update(**changes: Any) -> None:
     """Change some options; any that would clash with them move to the nearest valid value."""
-    options = visit().options
-    kept = {} if f"{B}preset" in changes else dict(options["b"])
-    replace(State.of(**fit(options | gathered(changes, kept))), [])
+    replace(State.of(**following.changed(visit().options, changes)), [])
 
 
 def value(key: str) -> Any:
@@ -98,7 +120,34 @@ def preset_options(preset: str | None) -> dict[str, Any]:
     return starting_point(preset) | {key: visit().options[key] for key in _PERSONAL}
 
 
-def load_preset(preset: str | None, **changes: Any) -> None:
+def start() -> dict[str, Any]:
+    """Return the options of the preset or imported model that the visitor began with."""
+    return starting_point(state().preset, state().imported)
+
+
+def _start_again(fresh: dict[str, Any]) -> None:
+    st.session_state.pop("_own_rates", None)
+    update(**{key: fresh[key] for key in (*_ORIGIN, "weights", *_OF_A_PRESET)})
+
+
+def load_preset(preset: str | None) -> None:
     """Start the model and its run again from a preset, and go on looking at it in the same way."""
-    start = starting_point(preset)
-    update(**{key: start[key] for key in ("preset", "weights", *_OF_A_PRESET)} | changes)
+    _start_again(starting_point(preset))
+
+
+def load_imported(model: ModelConfig, name: str, assumed: frozenset[MainSize]) -> None:
+    _start_again(starting_point(None, model) | {"imported_name": name, "assumed": assumed})
+
+
+def undo_changes() -> None:
+    _start_again(start() | {key: visit().options[key] for key in _ORIGIN})
+
+
+def switch_dropout(key: str, on: bool) -> None:
+    """Switch a dropout site. One with a rate of its own has that rate again when it is next switched on."""
+    own_rates = st.session_state.setdefault("_own_rates", {})
+    if on:
+        update(**{key: own_rates.get(key, start().get(key)) or True})
+    else:
+        own_rates[key] = value(key)
+        update(**{key: False})

@@ -6,6 +6,7 @@ from pydantic import ByteSize, Field, HttpUrl, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from pyllm_core.spec import Cost
+from pyllm_core.spec.config import Device
 
 DOWNLOAD_BYTES = {
     "openai-community/gpt2": 549_500_000,
@@ -21,6 +22,7 @@ class Settings(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="PYLLM_", env_ignore_empty=True, frozen=True, allow_inf_nan=False)
 
+    device: Device = "auto"
     job_memory: ByteSize = Field(ByteSize(3 * 10**9), gt=0)
     job_flops: float = Field(1e13, gt=0)
     job_seconds: float = Field(300, gt=0)
@@ -36,6 +38,11 @@ class Settings(BaseSettings):
     @classmethod
     def _as_typed(cls, url: object) -> object:
         return f"http://{url.strip()}" if isinstance(url, str) and "://" not in url else url
+
+    @field_validator("device", mode="before")
+    @classmethod
+    def _in_any_case(cls, device: object) -> object:
+        return device.strip().lower() if isinstance(device, str) else device
 
     @property
     def job_limit(self) -> Cost:

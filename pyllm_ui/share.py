@@ -8,11 +8,11 @@ from urllib.parse import urlencode, urlsplit
 import segno
 import streamlit as st
 
-from pyllm_core.spec import Refusal
 from pyllm_core.spec.script import standalone_script
-from pyllm_ui import controls, navigation, panels, saved, session
+from pyllm_ui import about, controls, navigation, panels, saved, session, uploads
+from pyllm_ui.about import About
+from pyllm_ui.formats import excerpt
 from pyllm_ui.language import _
-from pyllm_ui.problems import worded
 from pyllm_ui.settings import settings
 
 _COPY = Path(__file__).with_name("assets").joinpath("copy.js").read_text(encoding="utf-8")
@@ -33,8 +33,27 @@ def is_local(url: str) -> bool:
         return host.split(".")[-1] == "localhost"
 
 
+def _described(subject: About) -> list[str]:
+    return [_("{title}: {value}", title=title, value=excerpt(value)) for title, value in subject.labelled().items()]
+
+
+def _promise() -> str:
+    """Say what a person who opens the link will get."""
+    state = session.state()
+    if about.weights_in_use() == "trained" and state.corpus:
+        return _(
+            "The link does not carry your text. Whoever opens it is asked for the same file before they see a model."
+        )
+    if about.weights_in_use() == "trained":
+        return _("The link carries the race's settings, not its weights. Whoever opens it may have to train it again.")
+    if state.look.view == "time":
+        return _("Whoever opens this link sees this page with these settings. Times are measured afresh.")
+    return _("Whoever opens this link sees this page with these settings and the same numbers.")
+
+
 def _link() -> None:
     url = address()
+    st.text("\n".join(_described(about.page())))
     copy_box = st.components.v2.component("copy_box", js=_COPY, isolate_styles=False)
     copy_box(data={"url": url, "name": _("Link to this view"), "copy": _("Copy link"), "copied": _("Copied")})
     if is_local(url):
@@ -53,7 +72,7 @@ def _link() -> None:
     else:
         label = escape(_("QR code of the link"))
         st.html(f'<img class="qr" src="{code}" alt="{label}">')
-    st.caption(_("Whoever opens this link sees this page with these settings and the same numbers."))
+    st.caption(_promise())
 
 
 def _presenting() -> None:
@@ -62,33 +81,36 @@ def _presenting() -> None:
     st.caption(_("The link carries both choices. Hidden controls keep their values, and Share always stays."))
 
 
-def _load() -> None:
-    if (file := st.session_state["configuration_file"]) is None:
-        return
-    try:
-        state, problems, page = saved.loads(file.getvalue())
-    except Refusal as error:
-        st.session_state["_unreadable"] = worded(error)
-        return
+def _load(_name: str, data: bytes) -> None:
+    state, problems, page = saved.loads(data)
     session.replace(state.replace(lang=state.look.lang or session.state().look.lang), problems)
     st.session_state["_sharing"] = False
     navigation.go(page if page in navigation.PAGES else navigation.current())
 
 
+def _save_button(label: str, text: str, name: str, mime: str) -> None:
+    st.download_button(label, text, name, mime, key=f"save_{name}", on_click="ignore", icon=":material/download:")
+
+
+def _script() -> None:
+    if (exported := about.block()) is None:
+        return
+    subject, setup = exported
+    notes = _described(subject)
+    if about.weights_in_use() != "random":
+        notes.append(_("The script builds this block's design with random weights, not with the trained ones."))
+    elif stand_in := panels.stand_in_sentence(session.state().stack):
+        notes.append(stand_in)
+    _save_button(_("PyTorch script of this block"), standalone_script(setup, notes), "block.py", "text/x-python")
+    st.text("\n".join(notes))
+
+
 def _files() -> None:
-    state = session.state()
-    with st.container(horizontal=True):
-        for label, data, name, mime in (
-            (_("Save the configuration"), saved.dumps(state, navigation.current()), "pyllm.json", "application/json"),
-            (_("PyTorch script of this block"), standalone_script(state.setup), "block.py", "text/x-python"),
-        ):
-            st.download_button(
-                label, data, name, mime, key=f"save_{name}", on_click="ignore", icon=":material/download:"
-            )
-    panels.stand_in_note()
-    st.file_uploader(_("Load a configuration"), "json", key="configuration_file", on_change=_load)
-    if message := st.session_state.pop("_unreadable", None):
-        st.error(message)
+    configuration = saved.dumps(session.state(), navigation.current())
+    _save_button(_("Save the configuration"), configuration, "pyllm.json", "application/json")
+    _script()
+    uploads.file_input(_("Load a configuration"), "configuration_file", _load, type="json")
+    uploads.show_refusal("configuration_file")
     st.caption(_("Each chart has a button that saves it as an image, and each table one that saves it as CSV."))
 
 
@@ -105,6 +127,7 @@ def _dialog() -> None:
 
 def _set_open(is_open: bool) -> None:
     st.session_state["_sharing"] = is_open
+    uploads.forget_refusal("configuration_file")
 
 
 def button() -> None:

@@ -8,10 +8,13 @@ from pydantic import Field
 from pyllm_core.spec import PRESETS, ModelConfig, RunConfig, Setup
 from pyllm_core.spec.base import Config
 from pyllm_core.spec.config import MAX_HEADS, Site, Size
+from pyllm_core.spec.importing import MainSize
 from pyllm_core.spec.race import RaceConfig
 from pyllm_core.spec.repair import repair
 from pyllm_core.spec.sizing import Precision
 from pyllm_core.spec.variants import Activation
+
+MAX_NAME = 80
 
 Index = Annotated[int, Field(ge=0, le=2**24)]
 Language = Literal["en", "zh"]
@@ -64,6 +67,10 @@ class InsideConfig(Config):
     edit: Literal["neuron", "ffn", "attention"] = "neuron"
     edit_scale: float = Field(0.0, ge=-10, le=10)
 
+    def layer_of(self, model: ModelConfig) -> int:
+        """Return the chosen layer within the model, which by default is the middle one."""
+        return model.layers // 2 if self.layer is None else min(self.layer, model.layers - 1)
+
 
 class DepthConfig(Config):
     depth: int = Field(16, ge=1, le=48)
@@ -79,15 +86,23 @@ class LessonConfig(Config):
 
 
 class State(Config):
-    """`b` is the Compare page's second design, as its differences from the first, or from its own "preset"."""
+    """`b` is the Compare page's second design, as its differences from the first, or from its own "preset".
+
+    `imported` is a model as it came from a config.json. Like a preset, it is what the other options started from.
+    `corpus` is a fingerprint of the visitor's own training text, or empty for the built-in text.
+    """
 
     preset: str | None = Field(None, json_schema_extra={"enum": list(PRESETS)})
+    imported: ModelConfig | None = None
+    imported_name: str = Field("", max_length=MAX_NAME)
+    assumed: frozenset[MainSize] = frozenset()
     stack: ModelConfig = ModelConfig()
     run: RunConfig = RunConfig()
     look: ViewConfig = ViewConfig()
     sizing: SizingConfig = SizingConfig()
     inside: InsideConfig = InsideConfig()
     race: RaceConfig = RaceConfig()
+    corpus: str = Field("", max_length=16)
     deep: DepthConfig = DepthConfig()
     lesson: LessonConfig = LessonConfig()
     b: tuple[tuple[str, Any], ...] = (("ffn", "gelu"),)
@@ -101,11 +116,17 @@ DEFAULTS = State().options()
 B = "b_"
 """What B's keys begin with."""
 B_KEYS = ("preset", *ModelConfig.option_fields())
-KEYS = (*(key for key in DEFAULTS if key != "b"), *(B + key for key in B_KEYS))
+KEYS = (*(key for key in DEFAULTS if key not in ("b", "imported")), *(B + key for key in B_KEYS))
 
 
-def starting_point(preset: str | None) -> dict[str, Any]:
-    return DEFAULTS | {"preset": preset} | (PRESETS[preset].options if preset else {})
+def starting_point(preset: str | None, imported: ModelConfig | None = None) -> dict[str, Any]:
+    """Return all options as they are before the visitor changes any."""
+    options = DEFAULTS | {"preset": preset, "imported": imported}
+    if preset:
+        options |= PRESETS[preset].options
+    if imported:
+        options |= imported.options()
+    return options
 
 
 def b_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,31 +11,41 @@ from pyllm_core.experiments.layers import layer_setup
 from pyllm_core.pretrained import Vocabulary
 from pyllm_core.spec import ModelConfig, Setup
 from pyllm_core.training.corpus import python_docs
-from pyllm_ui import controls, link, navigation, races, reader, session
+from pyllm_ui import controls, labels, navigation, races, reader, session
 from pyllm_ui.compute import NotRun, compute
+from pyllm_ui.formats import excerpt
 from pyllm_ui.language import _
 
 _SAMPLED_CHARACTERS = 60_000
 
 
-def chosen_layer(config: ModelConfig) -> int:
-    layer = session.state().inside.layer
-    return config.layers // 2 if layer is None else min(layer, config.layers - 1)
+def past_the_end_note(key: str, count: int) -> None:
+    """Say so if the link asks for a layer, token or neuron that this model does not have."""
+    asked = session.value(key)
+    if asked is not None and asked >= count:
+        note = _(
+            "{name} {asked} does not exist here, so the page shows the last one, {last}.",
+            name=_(labels.OPTIONS[key]),
+            asked=asked,
+            last=count - 1,
+        )
+        st.caption(note)
 
 
-def _sampled(vocabulary: Vocabulary) -> list[int]:
-    return vocabulary.ids(" ".join(python_docs()[:_SAMPLED_CHARACTERS].split()))
+def _sampled(vocabulary: Vocabulary, vocab: int) -> list[int]:
+    """Return the tokens of a long text, without any that the model has no embedding for."""
+    ids = vocabulary.ids(" ".join(python_docs()[:_SAMPLED_CHARACTERS].split()))
+    return [token for token in ids if token < vocab]
 
 
 def _pretrained(bar: Any) -> Setup:
     with bar:
         reader.model_control()
     seen = reader.read()
-    more, layer = partial(_sampled, seen.vocabulary), _layer(bar, seen.model.config)
-    text = " ".join(session.state().inside.text.split())
+    more, layer = partial(_sampled, seen.vocabulary, seen.model.config.vocab), _layer(bar, seen.model.config)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         navigation.page_link("pretrained", label=_("Change the text"))
-        st.text(text[:120] + " …" * (len(text) > 120))
+        st.text(excerpt(session.state().inside.text))
     sizes = np.sqrt(np.square(seen.trace.stream[layer : layer + 2]).mean(-1)).max(0)
     if (times := sizes[0] / np.median(sizes)) > 5:
         note = _(
@@ -48,7 +58,7 @@ def _pretrained(bar: Any) -> Setup:
 
 
 def _trained(bar: Any) -> Setup:
-    request = races.wanted()
+    request = races.wanted(session.state())
     standings = races.required(request).standings
     chosen = min(session.state().inside.contender, len(standings) - 1)
     with bar:
@@ -74,16 +84,19 @@ def _trained(bar: Any) -> Setup:
 
 
 def _layer(bar: Any, config: ModelConfig) -> int:
+    layer = session.state().inside.layer_of(config)
     with bar:
-        controls.select("layer", range(config.layers), shown=chosen_layer(config))
-    return chosen_layer(config)
+        controls.select("layer", range(config.layers), shown=layer)
+    past_the_end_note("layer", config.layers)
+    return layer
 
 
 def choose_trained() -> None:
     """In place of the three main controls, which a trained model has settled."""
     bar = st.container(key="main_controls", horizontal=True, wrap=False, vertical_alignment="bottom")
     try:
-        session.visit().setup = (_trained if session.value("weights") == "trained" else _pretrained)(bar)
+        with st.container():
+            session.visit().setup = (_trained if session.value("weights") == "trained" else _pretrained)(bar)
     finally:
         bar.button(
             _("Random weights"),
@@ -94,7 +107,7 @@ def choose_trained() -> None:
 
 
 def open_links(label: str, **changes: Any) -> None:
-    query = link.encode(session.state().replace(view=None, **changes))
+    query = session.query_with(view=None, **changes)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(label, width="content")
         for name, entry in navigation.PAGES.items():

@@ -1,7 +1,7 @@
 """Tables and headline figures, as plain HTML that scales with the page and that screen readers can read."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from html import escape
 from io import StringIO
@@ -11,6 +11,8 @@ import streamlit as st
 
 from pyllm_core.spec import Part
 from pyllm_core.spec import total as count
+from pyllm_ui import about
+from pyllm_ui.about import About
 from pyllm_ui.formats import product, shape
 from pyllm_ui.language import _
 from pyllm_ui.palette import COLOURS
@@ -29,13 +31,17 @@ def swatch(component: str) -> str:
 
 def _as_text(cell: Any) -> Any:
     """A spreadsheet would run a token such as =cmd as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def as_csv(titles: Sequence[str], rows: Sequence[Sequence[Any]]) -> bytes:
-    """Numbers unrounded. The byte order mark makes Excel read Chinese correctly."""
-    text = StringIO()
-    csv.writer(text).writerows([titles, *([_as_text(cell) for cell in row] for row in rows)])
+def as_csv(titles: Sequence[str], rows: Sequence[Sequence[Any]], context: Mapping[str, str] | None = None) -> bytes:
+    """Write the numbers unrounded, and each item of `context` as one more column.
+
+    The byte order mark makes Excel read Chinese correctly.
+    """
+    context, text = context or {}, StringIO()
+    lines = [[*titles, *context], *([*row, *context.values()] for row in rows)]
+    csv.writer(text).writerows([_as_text(cell) for cell in line] for line in lines)
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -46,8 +52,14 @@ def table(
     rows: Sequence[Sequence[Any]],
     components: Sequence[str] = (),
     total: bool = False,
+    subject: About | None = None,
 ) -> None:
-    """`components` colours the first rows; `total` sets the last one apart."""
+    """`components` colours the first rows; `total` sets the last one apart.
+
+    The table is about what its page is about, unless `subject` says otherwise.
+    """
+    subject = about.page() if subject is None else subject
+    subtitle = escape(" · ".join(filter(None, (subject.model, subject.scope))))
     kinds = [' class="num"' if column.write else "" for column in columns]
     head = "".join(f"<th{kind}>{escape(column.title)}</th>" for column, kind in zip(columns, kinds, strict=True))
     body = []
@@ -61,10 +73,10 @@ def table(
     looks = "with-total " * total + "wordy" * (kinds.count("") > 2)
     st.html(
         f'<div class="table" tabindex="0" role="group" aria-label="{escape(caption)}">'
-        f'<table class="{looks}"><caption>{escape(caption)}</caption>'
+        f'<table class="{looks}"><caption>{escape(caption)} <small>{subtitle}</small></caption>'
         f"<thead><tr>{head}</tr></thead><tbody>{''.join(body)}</tbody></table></div>"
     )
-    save = partial(as_csv, [column.title for column in columns], rows)
+    save = partial(as_csv, [column.title for column in columns], rows, subject.labelled())
     st.download_button(
         "CSV",
         save,

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from pyllm_core.experiments.devices import allow_only
 from pyllm_core.experiments.experiment import monitor
 from pyllm_core.spec import Refusal, model_parts, total
 from pyllm_core.training import RACES, Results, race, read_text, verdict
 from pyllm_core.training.corpus import MAX_BYTES
 from pyllm_ui import link
+from pyllm_ui.settings import settings
 from pyllm_ui.state import State
 
 
@@ -67,6 +69,7 @@ def _as_table(results: Results) -> str:
 
 def train(words: list[str], file: Path | None, form: str) -> str:
     state, text = state_of(words), None
+    allow_only(settings().device)
     if file:
         with file.open("rb") as opened:
             text = read_text(opened.read(MAX_BYTES + 1))

@@ -35,6 +35,15 @@ def offer_the_tiny_model(tiny_model):
     os.environ["PYLLM_MODELS"] = str(tiny_model)
 
 
+@pytest.fixture
+def limits(monkeypatch):
+    """Sets the limits on a job for pages that run in this process."""
+    from pyllm_ui import compute
+    from pyllm_ui.settings import Settings
+
+    return lambda **values: monkeypatch.setattr(compute, "settings", lambda: Settings(**values))
+
+
 @pytest.fixture(scope="session")
 def app():
     """The address of a real server."""

@@ -1,30 +1,55 @@
 """Charts of deep stacks."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from pyllm_core.experiments.depth import Depth
 from pyllm_ui import charts
-from pyllm_ui.charts import Figure, index_axis
+from pyllm_ui.charts import Figure, axis, index_axis
 from pyllm_ui.language import _
 from pyllm_ui.palette import series
 
+_BAND = 0.1
+"""The share of the chart's height that a band for zeros or for overflows takes."""
+
+
+def _band(label: str, rows: int, low: float) -> dict[str, Any]:
+    """Return an axis for values that a log axis cannot show, with one row for each stack."""
+    ticks = {"tickvals": [(rows - 1) / 2], "ticktext": [label], "showgrid": False, "zeroline": False}
+    return axis("", domain=[low, low + _BAND], range=[-1, rows], anchor="x", **ticks)
+
+
+def _marks(blocks: np.ndarray, row: int, label: str, name: str, colour: str, band: str) -> charts.Trace:
+    style = {"yaxis": band, "legendgroup": name, "showlegend": False, "hoverinfo": "x+name", "cliponaxis": False}
+    marks = charts.points(blocks, np.full(len(blocks), row), label, colour, 6, "x-thin", **style)
+    marks["marker"]["line"] = {"color": colour, "width": 1.5}
+    return marks
+
 
 def _by_depth(title: str, y: str, lines: Mapping[str, np.ndarray], first: int) -> Figure:
-    traces = [
-        charts.line(
-            first + np.arange(len(values)),
-            np.where(np.isfinite(values), values, np.nan),
-            name,
-            *style,
-            mode="lines+markers",
-            marker={"size": 4},
-        )
-        for (name, values), style in zip(lines.items(), series(), strict=False)
-    ]
+    """Draw a line for each stack. Where a line dies, it goes on as crosses in a band below or above the chart."""
+    traces = []
+    for row, ((name, values), (colour, dash)) in enumerate(zip(lines.items(), series(), strict=False)):
+        blocks, overflowed, zero = first + np.arange(len(values)), ~np.isfinite(values), values == 0
+        line = charts.line(blocks, [], name, colour, dash, mode="lines+markers", marker={"size": 4}, legendgroup=name)
+        # As a list, since these values can lie outside the range of the float32 that arrays are packed in.
+        line["y"] = [None if dead else value for value, dead in zip(values.tolist(), overflowed | zero, strict=True)]
+        traces.append(line)
+        if zero.any():
+            traces.append(_marks(blocks[zero], row, _("Exactly 0"), name, colour, "y2"))
+        if overflowed.any():
+            traces.append(_marks(blocks[overflowed], row, _("Overflowed"), name, colour, "y3"))
+
     values = np.concatenate(list(lines.values()))
-    return charts.figure(title, traces, index_axis(_("Block"), len(values) // len(lines)), charts.log_axis(y, values))
+    across, up, bands = index_axis(_("Block"), len(values) // len(lines)), charts.log_axis(y, values), {}
+    up["domain"] = [0, 1]
+    if (values == 0).any():
+        bands["yaxis2"], up["domain"][0], across["anchor"] = _band("0", len(lines), 0), _BAND, "y2"
+    if not np.isfinite(values).all():
+        bands["yaxis3"], up["domain"][1] = _band("∞", len(lines), 1 - _BAND), 1 - _BAND
+    return charts.figure(title, traces, across, up, **bands)
 
 
 def stream(stacks: Mapping[str, Depth]) -> Figure:

@@ -6,7 +6,7 @@ from pyllm_core.spec import BlockConfig, Part, by_component, ffn_share, gated_bu
 from pyllm_core.spec.config import Traits
 from pyllm_ui import charts, labels
 from pyllm_ui.charts import Figure, axis
-from pyllm_ui.formats import percent
+from pyllm_ui.formats import percent, signed_percent
 from pyllm_ui.language import _
 from pyllm_ui.palette import COLOURS
 
@@ -44,8 +44,7 @@ def shares_at(block: BlockConfig, traits: Traits, gated: bool, expansions: list[
 
 
 def share_by_expansion(block: BlockConfig, traits: Traits) -> Figure:
-    # A width that was set outright stands where the rule, unrounded, would have given it.
-    here = block.hidden / block.n_embed * (1.5 if block.ffn.gated else 1) if block.ffn.hidden else block.ffn.expansion
+    here = block.ffn.expansion_in_use(block.n_embed)
     expansions = sorted({*(step * max(8.0, min(here, 1024)) / 32 for step in range(1, 33)), block.ffn.expansion})
     share = ffn_share(block, traits)
     traces = [
@@ -67,7 +66,7 @@ def overshoot_by_width(block: BlockConfig) -> Figure:
     here = gated_budget(block.n_embed, block.ffn).overshoot
     traces = [
         charts.line(widths, [gated_budget(d, rule).overshoot for d in widths], _("The rule"), COLOURS["ffn"], width=2),
-        charts.you_are_here(block.n_embed, here, f"{here:+.1%}", COLOURS["stream"]),
+        charts.you_are_here(block.n_embed, here, signed_percent(here), COLOURS["stream"]),
     ]
     x = axis("n_embed", type="log", tickvals=[2**k for k in range(25)], tickformat=",d")
     return charts.figure(

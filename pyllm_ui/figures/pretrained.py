@@ -1,7 +1,6 @@
 """Charts of a trained model reading a text. Token labels are the visitor's or the model's text, so they are escaped."""
 
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,7 @@ _ATTENTION, _FFN, _GREY, _HEAD = (COLOURS[name] for name in ("attention", "ffn",
 
 
 def _inert(label: str) -> str:
-    """plotly reads tags and entities, and a pair of dollar signs as LaTeX."""
-    return escape(visible(label[:24]), quote=False).replace("$", "&#36;")
+    return charts.inert(visible(label[:24]))
 
 
 def _rows(labels: Sequence[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The experiment behind each step. It picks the right choice itself, from what it measures."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from pyllm_core.experiments.curves import normalised
 from pyllm_core.spec import (
     SITES,
     VARIANTS,
+    Cost,
     block_parts,
     by_component,
     ffn_share,
@@ -26,7 +28,7 @@ from pyllm_core.spec import (
 from pyllm_core.training import RaceConfig, Results, verdict
 from pyllm_ui import charts, figures, labels, races, reader, stacks
 from pyllm_ui.charts import Figure
-from pyllm_ui.compute import run
+from pyllm_ui.compute import compute, run
 from pyllm_ui.figures.sizing import GIB
 from pyllm_ui.formats import number
 from pyllm_ui.language import _
@@ -229,8 +231,9 @@ def _losses(config: RaceConfig, results: Results | None) -> Figure:
 def race(state: State) -> Finding:
     results = races.required(races.wanted(state), lambda *so_far: charts.show(_losses(*so_far), "so_far", 420))
     (gap,) = verdict(results.standings)
-    answer = ["gelu", "swiglu"].index(gap.leader) if gap.gap > gap.margin else 2
-    return Finding(answer, _losses(state.race, results), {"verdict": races.sentence(state.race, gap)})
+    answer = ["gelu", "swiglu"].index(gap.leader) if gap.decisive else 2
+    figure = figures.train.differences([gap], {name: races.name_of(state.race, name) for name in results.standings})
+    return Finding(answer, figure, {"verdict": races.sentence(state.race, gap)})
 
 
 def neuron(state: State) -> Finding:
@@ -239,7 +242,7 @@ def neuron(state: State) -> Finding:
         min(inside.layer or 0, seen.model.config.layers - 1),
         min(inside.neuron or 0, seen.model.config.block.hidden - 1),
     )
-    up, _down = reading.promoted(seen.model, layer, unit)
+    up, _down = compute((seen.key[:2], layer, unit), partial(reading.promoted, seen.model, layer, unit), Cost(0, 0))
     words = [seen.vocabulary.label(token) for token in up.ids]
     years = sum(word.strip().isdigit() and len(word.strip()) == 4 for word in words)
     figure = figures.pretrained.promoted(_("Tokens that neuron {neuron} promotes", neuron=unit), up, words)

@@ -287,7 +287,7 @@ STEPS: dict[StepName, Step] = {
         ),
         ("GELU", "SwiGLU", N_("Too close to call")),
         N_(
-            "{verdict} The band shows how much the seed alone matters. A toy race is evidence about toys: "
+            "{verdict} The dots show how much the seed alone matters. A toy race is evidence about toys: "
             "Shazeer's table, on the Train page, is the result at scale."
         ),
         evidence.race,

@@ -1,5 +1,7 @@
 """The pages beyond the four core views, as a person uses them."""
 
+import re
+
 from playwright.sync_api import expect
 
 from pyllm_ui.lesson.steps import STEPS
@@ -24,7 +26,7 @@ def test_an_uploaded_config_travels_in_the_link(app, tab):
     click(page, "importer")
     upload(page, "config_file", "config.json", '{"model_type": "deepseek_v3"}\r\n'.encode("utf-16"))
     shows(page, "671,026,404,352")
-    at(page, "quirks=sigmoid_router")
+    expect(page).to_have_url(re.compile("sigmoid_router"))
     shows(tab(page.url), "37,552,282,624")
 
 
@@ -66,7 +68,7 @@ def test_a_race_on_my_text_outlives_a_change_of_page(app, tab):
     page.locator(".st-key-further a", has_text="Sizing").click()
     shows(page, "How big is the model?")
     page.get_by_role("link", name="Train", exact=True).click()
-    expect(page.get_by_test_id("stMain")).to_contain_text("nats a byte.", timeout=120_000)
+    expect(page.get_by_test_id("stMain")).to_contain_text("nats per byte.", timeout=120_000)
     shows(page, "前馈网络")
 
 

@@ -22,14 +22,14 @@ print(*python_native.get_dsl_operations("triton"))
 """
 
 
-def compiled_operations(settings):
+def compiled_operations(settings, first=""):
     env = {name: value for name, value in os.environ.items() if not name.startswith("TORCH_")} | settings
-    return subprocess.check_output([sys.executable, "-c", COMPILED_OPERATIONS], env=env, text=True).split()
+    command = [sys.executable, "-c", first + COMPILED_OPERATIONS]
+    return subprocess.check_output(command, env=env, cwd=ROOT, text=True).split()
 
 
 @pytest.mark.skipif(not find_spec("torch._native"), reason="this torch compiles no kernel by itself")
-@pytest.mark.parametrize("file", ["Dockerfile", "Makefile"])
-def test_torch_is_told_to_use_its_prebuilt_kernels(file):
-    settings = dict(re.findall(r"(TORCH_\w+) ?\??= ?(\d+)", (ROOT / file).read_text()))
+def test_the_image_and_the_app_tell_torch_to_use_its_prebuilt_kernels():
+    of_the_image = dict(re.findall(r"(TORCH_\w+)=(\d+)", (ROOT / "Dockerfile").read_text()))
     assert "bmm" in compiled_operations({})
-    assert compiled_operations(settings) == []
+    assert compiled_operations(of_the_image) == compiled_operations({}, first="import pyllm_ui") == []

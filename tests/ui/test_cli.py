@@ -24,6 +24,15 @@ def test_count_prints_integers_without_torch_or_streamlit():
     assert not {line.split()[-1] for line in done.stderr.splitlines()} & {"torch", "streamlit", "numpy"}
 
 
+def test_count_says_which_sizes_it_assumed(tmp_path):
+    (tmp_path / "config.json").write_text(
+        '{"model_type": "gpt2", "dim": 8, "n_layer": 2, "n_head": 4, "vocab_size": 9}'
+    )
+    done = pyllm("count", tmp_path, "--json")
+    assert done.stderr == "pyllm: The file has no n_embd, so the defaults of gpt2 were assumed.\n"
+    assert json.loads(done.stdout)["token_embedding"] == 9 * 768
+
+
 def test_count_prints_a_table_by_default():
     assert "12,879,925,248   27.6%" in pyllm("count", "mixtral-8x7b").stdout
 

@@ -20,13 +20,14 @@ def values(key):
         choice = st.sampled_from(rule.choices)
         forms.append(st.frozensets(choice) if rule.many else choice)
     if rule.length:
-        forms.append(st.text(max_size=30))
+        forms.append(st.text(max_size=min(30, rule.length)))
     if rule.bounds:
         forms.append((st.integers if rule.whole else st.floats)(*rule.bounds))
     return st.one_of(forms)
 
 
-states = st.fixed_dictionaries({}, optional={key: values(key) for key in KEYS}).map(
+imports = st.sampled_from([preset.model for preset in PRESETS.values()])
+states = st.fixed_dictionaries({}, optional={key: values(key) for key in KEYS} | {"imported": imports}).map(
     lambda options: State.of(**fit(DEFAULTS | gathered(options, {})))
 )
 
@@ -40,7 +41,7 @@ def test_any_state_round_trips(state):
 @settings(max_examples=300)
 @given(
     st.dictionaries(
-        st.sampled_from([*KEYS, "v"]) | st.text(),
+        st.sampled_from([*KEYS, "v", "imported"]) | st.text(),
         st.text() | st.integers().map(str) | st.floats().map(str) | st.sampled_from(["auto", "9" * 5000]),
     )
 )

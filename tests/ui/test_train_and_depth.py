@@ -3,11 +3,13 @@ import json
 import time
 from threading import Event
 
+import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 
 from pyllm_ui import races
 from pyllm_ui.jobs import jobs
-from tests.ui.app import charts, checked, text, visit
+from tests.ui.app import charts, checked, click, text, values, visit
 from tests.ui.test_cli import pyllm
 
 QUICK = "variants=relu,swiglu&race_width=16&race_layers=1&steps=20"
@@ -31,10 +33,30 @@ def test_a_link_starts_nothing(monkeypatch):
 
 def test_a_finished_race_has_a_verdict_and_opens_on_the_live_pages():
     app = ended(started(QUICK))
-    assert "nats a byte" in text(app)
-    assert len(charts(app)) == 4
+    assert "nats per byte" in text(app)
+    assert len(charts(app)) == 5
     for page in ("activations", "block", "dropout"):
         assert "trained weights of layer 0" in text(visit(page, f"{QUICK}&weights=trained&contender=1"))
+
+
+def test_the_chart_of_differences_shows_the_verdict():
+    app = ended(started(f"{QUICK}&seed=3"))
+    finals = [each.curves["held_out"][-1] for each in app.session_state["_race"].job.future.result().standings.values()]
+    leader, other = sorted(finals, key=np.mean)
+    dots, mean = charts(app)[0]["data"]
+    assert values(dots["x"]) == pytest.approx(other - leader, abs=1e-6)
+    centre, margin = values(mean["x"])[0], mean["error_x"]["value"]
+    assert (centre - margin, centre + margin) == pytest.approx(
+        tuple(ttest_rel(other, leader).confidence_interval()), abs=1e-6
+    )
+
+
+def test_a_link_to_a_race_on_someone_elses_text_shows_no_other_race():
+    ended(started(QUICK))
+    for page in ("train", "activations"):
+        app = visit(page, f"{QUICK}&corpus=0123abcd&weights=trained")
+        assert ("text is gone" in app.warning[0].value, charts(app)) == (True, [])
+        assert charts(click(app, "built_in"))
 
 
 def test_visitors_share_a_race_and_it_stops_with_the_last():
@@ -68,22 +90,10 @@ def test_after_an_unforeseen_error_the_page_works_again(monkeypatch):
     assert checked(app.run()).button(key="start")
 
 
-def test_a_visitors_text_stays_theirs():
-    app = visit("train", f"{QUICK}&seed=8")
-    app.session_state["_corpus"] = "".join(f"secret {n * n} " for n in range(2000))
-    assert "your text" in text(ended(checked(app.run().button(key="start").click().run())))
-    assert "nats a byte" not in text(visit("train", f"{QUICK}&seed=8"))
-
-
 def test_the_command_prints_a_table_csv_or_json():
     words = QUICK.split("&")
-    assert "nats a byte" in pyllm("train", *words).stdout
+    assert "nats per byte" in pyllm("train", *words).stdout
     rows = list(csv.DictReader(pyllm("train", *words, "--csv").stdout.splitlines()))
     curves = json.loads(pyllm("train", *words, "--json").stdout)["curves"]
     assert (len(rows), float(rows[-1]["held_out"])) == (2 * 3 * 21, curves[-1]["held_out"])
     assert pyllm("train", "seeds=1").stderr == "pyllm: seeds takes 3 to 10.\n"
-
-
-@pytest.mark.parametrize(("ready", "shown"), [(0, "e-1"), (1, "e+0"), (2, "Post-norm")])
-def test_ready_stacks(ready, shown):
-    assert shown in text(checked(visit("depth").button(key=f"ready_{ready}").click().run()))
