@@ -28,7 +28,7 @@ container-test: .venv/requirements-dev.installed
 # Adds new English text to each catalogue, for translation, and drops text that is no longer used.
 translations: .venv/requirements.installed
 	$(BIN)/pybabel -q extract -k N_ --no-location --sort-output -o .venv/messages.pot pages pyllm_ui pyllm_core
-	for po in pyllm_ui/locales/*.po; do \
+	for po in pyllm_ui/text/locales/*.po; do \
 		$(BIN)/pybabel -q update -i .venv/messages.pot -o $$po -l $$(basename $$po .po) \
 			--omit-header --no-wrap --no-fuzzy-matching --ignore-obsolete; \
 	done

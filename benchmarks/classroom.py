@@ -21,7 +21,7 @@ from benchmarks.servers import BASELINE, serve
 from benchmarks.visitor import fetch, visit
 from pyllm_core.experiments import dropout_variance
 from pyllm_core.spec import Setup
-from pyllm_ui.settings import Settings
+from pyllm_ui.server.settings import Settings
 
 PAGES = ("parameters", "activations", "block", "dropout")
 WIDTHS = (128, 256, 384, 512, 768)

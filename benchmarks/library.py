@@ -5,24 +5,23 @@ from functools import partial
 
 import torch
 
+from benchmarks.plain_block import PlainBlock
 from benchmarks.timing import milliseconds
 from pyllm_core.experiments import dropout_variance, prepare
+from pyllm_core.nn import FeedForward
 from pyllm_core.spec import Setup
-from pyllm_core.spec.script import standalone_script
 
 
 def plain_loop(setup: Setup) -> Callable[[], torch.Tensor]:
-    """The exported script's block, which is stock PyTorch with fused attention, run once for each run."""
-    names: dict[str, Callable[[], torch.nn.Module]] = {}
-    exec(standalone_script(setup), names)
-    block, x = names["build"](), torch.randn(setup.run.batch, setup.run.tokens, setup.block.n_embed)
+    """Return a function that runs a stock PyTorch block once for each run."""
+    block, x = PlainBlock(setup.block), torch.randn(setup.run.batch, setup.run.tokens, setup.block.n_embed)
     return lambda: torch.stack([block(x) for _ in range(setup.run.runs)]).var(0)
 
 
 def products(setup: Setup) -> Callable[[], object]:
-    """The FFN's three products for all runs, which no batching can avoid."""
+    """Return a function that does the FFN's three products for all runs, which no batching can avoid."""
     ffn, rows = prepare(setup).block.ffn, setup.run.batch * setup.run.tokens * setup.run.runs // 5
-    assert ffn.gate is not None
+    assert isinstance(ffn, FeedForward) and ffn.gate is not None
     x, gate = torch.randn(rows, setup.block.n_embed), ffn.gate
     return lambda: [(gate(x), ffn.down(ffn.up(x)))[0].shape for _ in range(5)]
 

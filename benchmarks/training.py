@@ -1,33 +1,30 @@
 """The default race, beside the same runs one after another in a plain eager PyTorch loop on all cores."""
 
-from collections.abc import Callable
 from time import perf_counter
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pyllm_core.experiments.experiment import monitor
+from benchmarks.plain_block import PlainBlock
+from pyllm_core.experiments.infrastructure.progress import monitor
 from pyllm_core.nn import LanguageModel
-from pyllm_core.nn.streams import Stream
-from pyllm_core.spec import ModelConfig, Setup
+from pyllm_core.nn.runtime.streams import Stream
+from pyllm_core.spec import ModelConfig
 from pyllm_core.spec.race import MARKS
-from pyllm_core.spec.script import standalone_script
 from pyllm_core.training import RaceConfig, Results, python_docs, race
 from pyllm_core.training.corpus import Split, split
-from pyllm_core.training.team import schedule
+from pyllm_core.training.ensemble import schedule
 
 
 class Plain(nn.Module):
-    """Stock PyTorch layers with fused attention: the exported script's block."""
+    """A language model of stock PyTorch layers, with fused attention."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        script: dict[str, Callable[[], nn.Module]] = {}
-        exec(standalone_script(Setup(block=config.block)), script)
         d = config.block.n_embed
         self.token_embedding, self.position_embedding = nn.Embedding(256, d), nn.Embedding(config.positions, d)
-        self.blocks = nn.Sequential(*(script["Block"]() for _ in range(config.layers)))
+        self.blocks = nn.Sequential(*(PlainBlock(config.block) for _ in range(config.layers)))
         self.final_norm, self.lm_head = nn.RMSNorm(d, eps=1e-6), nn.Linear(d, 256, bias=False)
 
     def forward(self, windows: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from statistics import median
 
 from benchmarks.servers import serve
 from benchmarks.visitor import fetch_now
-from pyllm_ui.navigation import PAGES
+from pyllm_ui.state.registry import PAGES
 
 SIZES = {"usual": "", "width": "n_embed=2560&heads=40", "tokens": "tokens=320", "runs": "runs=500"}
 SENTENCE = "The old bridge over the river was closed for repairs last winter. "

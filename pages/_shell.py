@@ -4,37 +4,39 @@ from contextlib import suppress
 
 import streamlit as st
 
-from pyllm_ui import controls, frame, language, navigation, panels, problems, races, session, subject
-from pyllm_ui.compute import NotRun
+from pyllm_ui.features.lesson import detour
+from pyllm_ui.features.race import race_panel
+from pyllm_ui.shell import frame, link_warnings, settings_panel, size_notes
+from pyllm_ui.state import session
+from pyllm_ui.text import language
+from pyllm_ui.widgets import controls, navigation, notes
+from pyllm_ui.widgets.running import NotRun
 
 session.read_address()
-language.choose(session.state().look.lang)
-page = navigation.route()
+language.choose(session.state().display.lang)
+run_page = navigation.route()
 session.write_address()
 
 frame.styles()
 frame.menu()
-entry = navigation.PAGES[navigation.current()]
-trained = entry.takes_weights and session.value("weights") != "random"
-if navigation.current() != "lesson":
-    panels.sidebar(block=entry.block and not trained)
-with suppress(NotRun), session.own_setup_afterwards():
-    if entry.block and not trained:
-        panels.main_controls()
-    # Notes come and go in one container. Anything else would move the page's controls, which then lose the focus.
-    with st.container():
-        problems.show()
-        navigation.back_to_lesson()
-        if races.is_running() and navigation.current() != "train":
-            races.keep_alive()
-        if entry.live or not entry.block:
-            panels.device_note()
-        if entry.block and not trained:
-            panels.assumed_sizes_note()
-            panels.fixed_sizes_note()
-        if entry.live and not trained:
-            panels.stand_in_note()
-    if trained:
-        subject.choose_trained()
-    with controls.in_page():
-        page.run()
+settings_panel.sidebar()
+page, own_block = session.page(), session.controls_own_block()
+if own_block:
+    settings_panel.main_controls()
+
+# Notes come and go in one container. Anything else would move the page's controls, which then lose the focus.
+with st.container():
+    link_warnings.show()
+    detour.link_back()
+    race_panel.link_to_running_race()
+    if page.runs_block or not own_block:
+        notes.device_note()
+    if own_block:
+        size_notes.assumed_sizes_note()
+        size_notes.fixed_sizes_note()
+        size_notes.moved_heads_note()
+    if own_block and page.runs_block:
+        notes.stand_in_note()
+
+with suppress(NotRun), controls.in_page():
+    run_page()

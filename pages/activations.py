@@ -1,41 +1,52 @@
 """The activation function, on paper and inside the real FFN."""
 
 from math import isnan
+from typing import Any
 
 import streamlit as st
 
-from pyllm_core import experiments
+from pyllm_core import experiments, plots
+from pyllm_core.frames import frame
 from pyllm_core.spec import VARIANTS, Setup
-from pyllm_ui import charts, controls, frame, labels, overflow, panels, session, tables
-from pyllm_ui.about import About
-from pyllm_ui.compute import run
-from pyllm_ui.figures import activations as figures
-from pyllm_ui.formats import percent
-from pyllm_ui.language import _
-from pyllm_ui.scaling import Demand
-from pyllm_ui.tables import Column
+from pyllm_core.spec.variants import ACTIVATION_LABELS
+from pyllm_core.text.formats import percent
+from pyllm_core.text.translation import _
+from pyllm_ui.features import trained_layer
+from pyllm_ui.state import session
+from pyllm_ui.widgets import charts, controls, notes, overflow, tables
+from pyllm_ui.widgets.about import About
+from pyllm_ui.widgets.heading import Views, heading
+from pyllm_ui.widgets.running import run
+from pyllm_ui.widgets.scaling import Demand
+from pyllm_ui.widgets.tables import Column
 
-state = session.state()
-block, bias = session.visit().setup.block, state.look.bias_shift
+state, setup = session.state(), trained_layer.chosen_setup()
+block, bias = setup.block, state.display.bias_shift
 _label, own, gated = VARIANTS[block.ffn.variant]
-name = _(labels.ACTIVATIONS[own])
+name = _(ACTIVATION_LABELS[own])
+views = Views()
 
 
 def formula() -> None:
-    function = labels.ACTIVATIONS[own].replace("²", "^2").replace(" (tanh)", "_{tanh}")
-    inner = rf"\mathrm{{{function}}}(\mathrm{{{'gate' if gated else 'up'}}}(x))" + r"\odot\mathrm{up}(x)" * gated
+    function = ACTIVATION_LABELS[own].replace("²", "^2").replace(" (tanh)", "_{tanh}")
+    if gated:
+        inner = rf"\mathrm{{{function}}}(\mathrm{{gate}}(x))\odot\mathrm{{up}}(x)"
+    else:
+        inner = rf"\mathrm{{{function}}}(\mathrm{{up}}(x))"
     sizes = " → ".join(f"{size:,}" for size in (block.n_embed, block.hidden, block.n_embed))
     st.markdown(rf"$\mathrm{{FFN}}(x)=\mathrm{{down}}\big({inner}\big)$" + "  \n" + _("Widths: {sizes}", sizes=sizes))
 
 
+@views.add
 def curves() -> None:
-    names = [own, *(other for other in labels.ACTIVATIONS if other in state.look.curves - {own})]
+    names = [own, *(other for other in ACTIVATION_LABELS if other in state.display.curves - {own})]
+    shown = [experiments.curve(each) for each in names]
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.curves(names), "curves")
-        controls.pills("curves", list(labels.ACTIVATIONS))
+        charts.show(plots.activations.curves(shown), "curves")
+        controls.pills("curves")
     with right:
-        charts.show(figures.curves(names, slopes=True), "derivatives")
+        charts.show(plots.activations.curves(shown, slopes=True), "derivatives")
         if dip := experiments.lowest_point(own):
             text = _(
                 "{name} dips to {low:.4f} at x = {x:.3f}, so a slightly negative input still gets a gradient.",
@@ -53,13 +64,13 @@ def curves() -> None:
             )
         st.markdown(text)
         formula()
-    activity = run(experiments.ffn_activity, bias)
-    overflow.stop_if_found("mlp_hidden")
+    activity = run(experiments.ffn_activity, setup, bias)
+    overflow.stop_if_found(setup, "mlp_hidden")
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.before_and_after(activity), "before_and_after")
+        charts.show(plots.activations.before_and_after(activity), "before_and_after")
         if gated:
-            charts.show(figures.value_and_product(activity), "value_and_product")
+            charts.show(plots.activations.value_and_product(activity), "value_and_product")
     with right:
         st.markdown(
             _(
@@ -69,25 +80,22 @@ def curves() -> None:
                 zero=percent(activity.zero_share),
             )
         )
-        controls.slider("bias_shift", 0.05)
+        controls.slider("bias_shift")
         points = [step * 3 / 5 for step in range(-5, 6)]
-        columns = [
-            Column("x", "{:.1f}".format),
-            *(Column(_(labels.ACTIVATIONS[each]), "{:z.4f}".format) for each in names),
-        ]
-        values = (experiments.evaluate(each, points).value for each in names)
-        tables.table(
-            "activation_values", _("Values"), columns, list(zip(points, *values, strict=True)), subject=About()
-        )
-    panels.provenance()
+        values: dict[str, Any] = {each: experiments.evaluate(each, points).value for each in names}
+        columns = {"x": Column("x", "{:.1f}".format)}
+        columns |= {each: Column(_(ACTIVATION_LABELS[each]), "{:z.4f}".format) for each in names}
+        tables.table("activation_values", _("Values"), frame({"x": points}, **values), columns, subject=About())
+    notes.provenance(setup)
 
 
+@views.add
 def gate() -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.gate(own), "gate", 440)
+        charts.show(plots.activations.gate(experiments.gate_map(own)), "gate", 440)
     with right:
-        charts.show(figures.gate_slices(own), "gate_slices", 440)
+        charts.show(plots.activations.gate_slices(experiments.gate_map(own)), "gate_slices", 440)
     factors = experiments.curve(own).value
     st.markdown(
         _(
@@ -104,12 +112,13 @@ def gate() -> None:
         controls.shortcut(_("Switch to {ffn}", ffn="SwiGLU"), "switch", ffn="swiglu")
 
 
+@views.add
 def neurons() -> None:
-    activity = run(experiments.ffn_activity, bias)
-    overflow.stop_if_found("mlp_hidden")
+    activity = run(experiments.ffn_activity, setup, bias)
+    overflow.stop_if_found(setup, "mlp_hidden")
     tokens, units = activity.neurons.shape
-    charts.show(figures.neurons(activity), "neurons", 440)
-    controls.slider("bias_shift", 0.05)
+    charts.show(plots.activations.neurons(activity), "neurons", 440)
+    controls.slider("bias_shift")
     if block.ffn.experts:
         st.caption(_("The first neurons of each expert stand in turn, blank for the tokens that went elsewhere."))
     st.markdown(
@@ -122,17 +131,18 @@ def neurons() -> None:
             hidden=block.hidden * max(1, block.ffn.experts),
         )
     )
-    panels.provenance()
+    notes.provenance(setup)
 
 
+@views.add
 def zeros() -> None:
-    result = run(experiments.sparsity, bias)
-    overflow.stop_if_found("mlp_hidden", tokens=result.tokens)
+    result = run(experiments.sparsity, setup, bias)
+    overflow.stop_if_found(setup, "mlp_hidden", tokens=result.tokens)
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
-        charts.show(figures.sparsity(result), "sparsity", 440)
+        charts.show(plots.activations.sparsity(result), "sparsity", 440)
     with side:
-        controls.slider("bias_shift", 0.05)
+        controls.slider("bias_shift")
         zero, dead = percent(result.zeros[result.chosen]), percent(result.dead[result.chosen])
         tables.headlines((_("Zero values"), zero, "ffn"), (_("Dead units"), dead, "lm_head"))
         st.markdown(
@@ -142,21 +152,22 @@ def zeros() -> None:
                 tokens=result.tokens,
             )
         )
-        if own not in ("relu", "relu2"):
+        if experiments.curve(own).value[0] != 0:
             st.markdown(_("{name} has no flat zero region, so it gives exact zeros only by rounding.", name=name))
             controls.shortcut(_("Switch to {ffn}", ffn="ReLU"), "switch", ffn="relu")
-    panels.provenance()
+    notes.provenance(setup)
 
 
+@views.add
 def linearity() -> None:
-    result = run(experiments.linearity, bias)
-    overflow.stop_if_found("mlp_out", tokens=result.tokens)
+    result = run(experiments.linearity, setup, bias)
+    overflow.stop_if_found(setup, "mlp_out", tokens=result.tokens)
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
         if isnan(result.unexplained):
             st.info(_("The FFN's output is constant here, so there is nothing to fit."))
         else:
-            charts.show(figures.linearity(result), "linearity", 440)
+            charts.show(plots.activations.linearity(result), "linearity", 440)
     with side:
         tables.headlines((_("Variance that no linear map explains"), percent(result.unexplained), "ffn"))
         st.markdown(
@@ -166,9 +177,9 @@ def linearity() -> None:
                 tokens=result.tokens,
             )
         )
-        controls.slider("bias_shift", 0.05)
+        controls.slider("bias_shift")
         formula()
-    panels.provenance()
+    notes.provenance(setup)
 
 
 def with_a_router(setup: Setup) -> Setup:
@@ -176,13 +187,14 @@ def with_a_router(setup: Setup) -> Setup:
     return Setup(block=setup.block.replace(experts=8, top_k=2, hidden=8, shared_hidden=None), run=setup.run)
 
 
+@views.add
 def experts() -> None:
     if not block.ffn.experts:
-        routed = with_a_router(session.visit().setup)
+        routed = with_a_router(setup)
         demand = Demand(lambda setup: experiments.routing.cost(with_a_router(setup)))
-        result = run(experiments.routing, setup=routed, demand=demand)
-        overflow.stop_if_found("mlp_router", setup=routed, tokens=result.tokens)
-        charts.show(figures.load(result), "load")
+        result = run(experiments.routing, routed, demand=demand)
+        overflow.stop_if_found(routed, "mlp_router", tokens=result.tokens)
+        charts.show(plots.activations.load(result), "load")
         st.markdown(
             _(
                 "This FFN has no experts. The chart shows how a new, random router would share the work among 8 of "
@@ -191,16 +203,16 @@ def experts() -> None:
         )
         controls.shortcut(_("Make it a mixture of experts"), "mixture", experts=8, top_k=2)
         return
-    result = run(experiments.routing)
-    overflow.stop_if_found("mlp_router", tokens=result.tokens)
+    result = run(experiments.routing, setup)
+    overflow.stop_if_found(setup, "mlp_router", tokens=result.tokens)
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.routes(result), "routes", 400)
+        charts.show(plots.activations.routes(result), "routes", 400)
     with right:
-        charts.show(figures.load(result), "load", 400)
+        charts.show(plots.activations.load(result), "load", 400)
     with st.container(horizontal=True):
         for key in ("experts", "top_k", "shared_hidden"):
-            controls.fitting(key, twin=True)
+            controls.option(key, twin=True)
     st.markdown(
         _(
             "A router sends each token to {top_k} of {experts} experts, and weighs their outputs. "
@@ -212,8 +224,8 @@ def experts() -> None:
             least=percent(result.load.min()),
         )
     )
-    panels.provenance()
+    notes.provenance(setup)
 
 
-views = {"curves": curves, "gate": gate, "neurons": neurons, "zeros": zeros, "linearity": linearity, "experts": experts}
-views[frame.open_page(_("What does the activation do?"))]()
+heading(_("What does the activation do?"))
+views.show()

@@ -1,28 +1,33 @@
 """The same weights and input, run many times in train mode."""
 
+from functools import partial
 from math import sqrt
 
 import numpy as np
 import streamlit as st
 
-from pyllm_core import experiments
+from pyllm_core import experiments, plots
 from pyllm_core.experiments.sites import theory as expected
 from pyllm_core.spec import SITES
-from pyllm_ui import charts, controls, frame, labels, overflow, panels, session, tables
-from pyllm_ui.compute import run
-from pyllm_ui.figures import dropout as figures
-from pyllm_ui.formats import number, percent
-from pyllm_ui.language import _
-from pyllm_ui.tables import Column
+from pyllm_core.text import labels
+from pyllm_core.text.formats import number, percent
+from pyllm_core.text.translation import N_, _
+from pyllm_ui.features import trained_layer
+from pyllm_ui.state import session
+from pyllm_ui.widgets import charts, controls, notes, overflow, tables
+from pyllm_ui.widgets.heading import Views, heading
+from pyllm_ui.widgets.running import run
+from pyllm_ui.widgets.tables import Column
 
-state = session.state()
-dropout, runs = state.stack.block.dropout, state.run.runs
+state, setup = session.state(), trained_layer.chosen_setup()
+dropout, runs = state.design.block.dropout, state.run.runs
 rates = dropout.rates()
+views = Views()
 
 
 def switches() -> None:
-    controls.slider("dropout", 0.01)
-    controls.number("runs", step=10)
+    controls.slider("dropout", step=0.01)
+    controls.option("runs")
     st.caption(_("Where dropout acts"))
     own_rates = [site for site in SITES if rates[site] and getattr(dropout, site) is not True]
     for site in SITES:
@@ -44,9 +49,10 @@ def double_dropout_note() -> None:
         st.info(note)
 
 
+@views.add
 def spread() -> None:
-    result = run(experiments.dropout_variance)
-    overflow.stop_if_found(runs=runs)
+    result = run(experiments.dropout_variance, setup)
+    overflow.stop_if_found(setup, runs=runs)
     tables.headlines(
         (_("Variance in train mode"), number(result.train), "dropout"),
         (_("Variance in eval mode"), number(result.eval), "stream"),
@@ -54,9 +60,9 @@ def spread() -> None:
     )
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.spread(result), "spread", 360)
+        charts.show(plots.dropout.spread(result), "spread", 360)
     with right:
-        charts.show(figures.by_element(result), "variance_by_element", 360)
+        charts.show(plots.dropout.by_element(result), "variance_by_element", 360)
     st.markdown(
         _(
             "Over {runs:,} runs on the same weights and input, "
@@ -68,14 +74,15 @@ def spread() -> None:
     )
 
 
+@views.add
 def variance() -> None:
-    result = run(experiments.dropout_variance)
-    overflow.stop_if_found(runs=runs)
+    result = run(experiments.dropout_variance, setup)
+    overflow.stop_if_found(setup, runs=runs)
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.by_token(result), "variance_by_token", 400)
+        charts.show(plots.dropout.by_token(result), "variance_by_token", 400)
     with right:
-        charts.show(figures.stds(result), "stds", 400)
+        charts.show(plots.dropout.stds(result), "stds", 400)
     st.markdown(
         _(
             "The variance is {first} at the first token and {last} at the last one shown. "
@@ -84,16 +91,17 @@ def variance() -> None:
             last=number(result.by_token[-1]),
         )
     )
-    if state.run.causal and not session.visit().setup.trained:
+    if state.run.causal and not setup.trained:
         st.markdown(
             _("Under a causal mask early tokens average over fewer others, so their attention output is larger.")
         )
 
 
+@views.add
 def convergence() -> None:
-    result = run(experiments.convergence)
-    overflow.stop_if_found(runs=runs)
-    charts.show(figures.convergence(result), "convergence", 420)
+    result = run(experiments.convergence, setup)
+    overflow.stop_if_found(setup, runs=runs)
+    charts.show(plots.dropout.convergence(result), "convergence", 420)
     st.markdown(
         _(
             "One run is {first} from the eval output, and the mean of {runs:,} runs is {last} from it. "
@@ -106,10 +114,11 @@ def convergence() -> None:
     )
 
 
+@views.add
 def sweep() -> None:
-    result = run(experiments.rate_sweep)
-    overflow.stop_if_found(runs=result.runs)
-    charts.show(figures.sweep(result), "sweep", 420)
+    result = run(experiments.rate_sweep, setup)
+    overflow.stop_if_found(setup, runs=result.runs)
+    charts.show(plots.dropout.sweep(result), "sweep", 420)
     st.markdown(
         _(
             "At p = {rate:g} the variance is {variance}. Survivors are scaled by 1 / (1 − p), "
@@ -128,26 +137,23 @@ def sweep() -> None:
         st.caption(note)
 
 
+@views.add
 def theory() -> None:
-    site = state.look.site
+    site = state.display.site
     controls.select("site")
-    result = run(experiments.site_check, site)
-    overflow.stop_if_found(runs=runs)
+    result = run(experiments.site_check, setup, site)
+    overflow.stop_if_found(setup, runs=runs)
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
-        charts.show(figures.site(result), "site", 400)
+        charts.show(plots.dropout.site(result), "site", 400)
     with side:
-        names = (_("Share zeroed"), _("Mean / x"), _("Variance / x²"))
-        columns = [
-            Column(_("Quantity")),
-            *(Column(title, lambda value: number(value, 4)) for title in (_("Theory"), _("Measured"))),
-        ]
-        tables.table(
-            "site",
-            _("Over {runs:,} runs", runs=runs),
-            columns,
-            list(zip(names, result.theory, result.measured, strict=True)),
-        )
+        quantities = {"zeroed": N_("Share zeroed"), "mean": N_("Mean / x"), "variance": N_("Variance / x²")}
+        columns = {
+            "quantity": Column(_("Quantity"), names=quantities),
+            "theory": Column(_("Theory"), partial(number, digits=4)),
+            "measured": Column(_("Measured"), partial(number, digits=4)),
+        }
+        tables.table("site", _("Over {runs:,} runs", runs=runs), result.to_frame(), columns)
         p = result.theory.zeroed
         filled = rf"=x^2\dfrac{{{p:.4g}}}{{{1 - p:.4g}}}={result.theory.variance:.4f}\,x^2"
         st.markdown(r"$\mathrm{Var}=x^2\dfrac{p}{1-p}" + filled + "$")
@@ -161,8 +167,8 @@ def theory() -> None:
             st.markdown(_("Dropout is off at this site. Switch it on to see its effect."))
 
 
-views = {"spread": spread, "variance": variance, "convergence": convergence, "sweep": sweep, "theory": theory}
-view = views[frame.open_page(_("What does dropout do?"))]
+heading(_("What does dropout do?"))
+view = views.choose()
 with st.container():
     double_dropout_note()
 if session.shows("options"):
@@ -173,4 +179,4 @@ if session.shows("options"):
         view()
 else:
     view()
-panels.provenance()
+notes.provenance(setup)

@@ -6,17 +6,21 @@ from typing import Any
 
 import streamlit as st
 
-from pyllm_ui import charts, controls, frame, link, navigation, session
-from pyllm_ui.compute import NotRun
-from pyllm_ui.language import _
-from pyllm_ui.lesson.claims import CLAIMS
-from pyllm_ui.lesson.steps import STEPS, Step
-from pyllm_ui.state import State
+from pyllm_core.text.translation import _
+from pyllm_ui.features.lesson.claims import CLAIMS
+from pyllm_ui.features.lesson.steps import STEPS, Step
+from pyllm_ui.state import link, session
+from pyllm_ui.state.registry import PAGES
+from pyllm_ui.state.schema import State
+from pyllm_ui.widgets import charts, controls, navigation
+from pyllm_ui.widgets.heading import Views, heading
+from pyllm_ui.widgets.running import NotRun
 
 names = list(STEPS)
 place = session.state().lesson
 name, guess = place.step if place.step in STEPS else names[0], place.guess
 index = names.index(name)
+views = Views()
 
 
 def configured(options: dict[str, Any]) -> State:
@@ -25,7 +29,7 @@ def configured(options: dict[str, Any]) -> State:
 
 def open_link(page: str, options: dict[str, Any], **place: Any) -> None:
     """The link remembers the place in the lesson, so that the page can lead back to it."""
-    label = _("Open this on the {page} page", page=_(navigation.PAGES[page].title))
+    label = _("Open this on the {page} page", page=_(PAGES[page].title))
     navigation.page_link(page, link.encode(configured(options).replace(**place)), label)
 
 
@@ -58,9 +62,10 @@ def reveal(step: Step, guessed: int) -> None:
         st.markdown(_(step.explanation, **finding.values))
         open_link(step.page, step.options, step=name, guess=guessed)
     with chart:
-        charts.show(finding.figure, name, 420)
+        charts.show(finding.chart, name, 420)
 
 
+@views.add
 def steps() -> None:
     step = STEPS[name]
     with bar.container(horizontal=True, vertical_alignment="center", wrap=False, key="stepper"):
@@ -82,6 +87,7 @@ def steps() -> None:
         reveal(step, guess)
 
 
+@views.add
 def claims() -> None:
     st.markdown(_("If your book says one of these, here is what the library computes, and why the two differ."))
     grid = st.grid(2, min_column_width=320, border=True)
@@ -92,8 +98,8 @@ def claims() -> None:
             open_link(claim.page, claim.options, step="claims")
 
 
-frame.heading(_("The FFN and the block, in {count} questions", count=len(STEPS)))
+heading(_("The FFN and the block, in {count} questions", count=len(STEPS)))
 bar = st.container(horizontal=True, vertical_alignment="center")
 with bar:
-    view = controls.views()
-{"steps": steps, "claims": claims}[view]()
+    view = views.choose()
+view()

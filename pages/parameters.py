@@ -1,37 +1,45 @@
 """Where the parameters are. Counts are closed-form, so any size answers at once."""
 
+import pandas as pd
 import streamlit as st
 
+from pyllm_core import plots
+from pyllm_core.frames import component_frame, frame
 from pyllm_core.spec import block_parts, by_component, ffn_share, gated_budget, model_parts, total
-from pyllm_ui import charts, controls, frame, labels, session, tables
-from pyllm_ui.figures import parameters as figures
-from pyllm_ui.formats import percent, shape, signed_percent
-from pyllm_ui.language import _
-from pyllm_ui.tables import Column
+from pyllm_core.text import labels
+from pyllm_core.text.formats import percent, shape, signed_percent
+from pyllm_core.text.translation import _
+from pyllm_ui.state import session
+from pyllm_ui.widgets import charts, controls, tables
+from pyllm_ui.widgets.heading import Views, heading
+from pyllm_ui.widgets.tables import Column
 
 state = session.state()
-block, traits = state.stack.block, state.stack.traits
-whole = "{:,}".format
+block, traits = state.design.block, state.design.traits
+views = Views()
 
 
+@views.add
 def pie() -> None:
-    in_model = state.look.scope == "model"
-    parts = model_parts(state.stack) if in_model else block_parts(block, traits)
+    in_model = state.display.scope == "model"
+    parts = model_parts(state.design) if in_model else block_parts(block, traits)
     components, count = by_component(parts), total(parts)
     chart, side = st.columns([5, 4], gap="medium")
     with chart:
-        charts.show(figures.pie(parts, _("Click a slice to open it")), "pie", 440)
+        charts.show(plots.parameters.pie(parts, _("Click a slice to open it")), "pie", 440)
     with side:
         controls.segments("scope")
         if in_model:
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 for key in ("layers", "vocab", "positions", "tied"):
-                    controls.fitting(key)
-        rows = [(_(labels.COMPONENTS[name]), size, size / count) for name, size in components.items()]
-        columns = [Column(_("Component")), Column(_("Parameters"), whole), Column(_("Proportion"), percent)]
-        tables.table(
-            "components", _("By component"), columns, [*rows, (_("Total"), count, 1.0)], list(components), total=True
-        )
+                    controls.option(key, twin=True)
+        columns = {
+            "component": Column(_("Component"), names=labels.COMPONENTS),
+            "parameters": Column(_("Parameters"), tables.whole),
+            "share": Column(_("Proportion"), percent),
+        }
+        totals = {"parameters": count, "share": 1.0}
+        tables.table("components", _("By component"), component_frame(parts), columns, list(components), totals)
         st.markdown(
             _(
                 "The FFN holds {share} of the parameters, {ratio:.2f} times as many as attention.",
@@ -41,7 +49,7 @@ def pie() -> None:
         )
         heads_note()
     tables.tensors(parts)
-    if in_model and state.stack.tied:
+    if in_model and state.design.tied:
         st.caption(_("The output head is the token embedding itself, so it is counted once."))
 
 
@@ -62,10 +70,11 @@ def heads_note() -> None:
         st.markdown(note)
 
 
+@views.add
 def expansion() -> None:
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
-        charts.show(figures.share_by_expansion(block, traits), "share_by_expansion", 440)
+        charts.show(plots.parameters.share_by_expansion(block, traits), "share_by_expansion", 440)
     with side:
         controls.twin_slider("expansion", [0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0])
         st.markdown(
@@ -77,38 +86,44 @@ def expansion() -> None:
             )
         )
         usual = [1.0, 2.0, 4.0, 8.0]
-        rows = list(
-            zip(usual, *(figures.shares_at(block, traits, gated, usual) for gated in (False, True)), strict=True)
+        shares = frame(
+            {"expansion": usual},
+            plain=plots.parameters.shares_at(block, traits, False, usual),
+            gated=plots.parameters.shares_at(block, traits, True, usual),
         )
-        columns = [
-            Column(_("Expansion"), "{:g}".format),
-            Column(_("Plain"), percent),
-            Column(_("Gated, after rounding"), percent),
-        ]
-        tables.table("shares", _("FFN share, without biases and norms"), columns, rows)
+        columns = {
+            "expansion": Column(_("Expansion"), "{:g}".format),
+            "plain": Column(_("Plain"), percent),
+            "gated": Column(_("Gated, after rounding"), percent),
+        }
+        tables.table("shares", _("FFN share, without biases and norms"), shares, columns)
 
 
+@views.add
 def width() -> None:
     d, ffn, budget = block.n_embed, block.ffn, gated_budget(block.n_embed, block.ffn)
     plain, two_thirds, rounded = budget.steps
     chart, side = st.columns(2, gap="medium")
     with chart:
-        charts.show(figures.overshoot_by_width(block), "overshoot", 440)
+        charts.show(plots.parameters.overshoot_by_width(block), "overshoot", 440)
     with side:
         rows = [
             (_("Plain width"), f"{ffn.expansion:g} × {d:,}", plain),
             (_("Two thirds, for three matrices"), f"⌊2 × {ffn.expansion:g} × {d:,} / 3⌋", two_thirds),
             (_("Rounded up"), f"⌈{two_thirds:,} / {ffn.multiple_of:,}⌉ × {ffn.multiple_of:,}", rounded),
-            *([(_("Set outright instead"), "hidden", budget.width)] if budget.width != rounded else []),
+        ]
+        if budget.width != rounded:
+            rows += [(_("Set outright instead"), "hidden", budget.width)]
+        rows += [
             (_("Weights of the plain FFN"), shape((2, d, plain)), budget.plain),
             (_("Weights of the gated FFN"), shape((3, d, budget.width)), budget.gated),
         ]
-        tables.table(
-            "width_rule",
-            _("The rule, step by step"),
-            [Column(_("Step")), Column(_("Formula")), Column(_("Result"), whole)],
-            rows,
-        )
+        columns = {
+            "step": Column(_("Step")),
+            "formula": Column(_("Formula")),
+            "result": Column(_("Result"), tables.whole),
+        }
+        tables.table("width_rule", _("The rule, step by step"), pd.DataFrame(rows, columns=list(columns)), columns)
         st.markdown(
             _(
                 "The gated FFN is {overshoot} against the plain budget. "
@@ -121,4 +136,5 @@ def width() -> None:
             controls.shortcut(label, "match", multiple_of=1, hidden=None, ffn=ffn.variant if ffn.gated else "swiglu")
 
 
-{"pie": pie, "expansion": expansion, "width": width}[frame.open_page(_("Where are the parameters?"))]()
+heading(_("Where are the parameters?"))
+views.show()

@@ -6,31 +6,36 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from pyllm_core import plots
 from pyllm_core.experiments import reading
 from pyllm_core.spec import Cost, Setup, estimate
-from pyllm_ui import charts, controls, examples, frame, reader, session, subject, tables, token_strip
-from pyllm_ui.compute import compute
-from pyllm_ui.figures import pretrained as figures
-from pyllm_ui.formats import percent, visible
-from pyllm_ui.language import _
-from pyllm_ui.tables import Column
+from pyllm_core.text.formats import percent, visible
+from pyllm_core.text.translation import _
+from pyllm_ui.features import trained_layer
+from pyllm_ui.features.pretrained import examples, traced_text
+from pyllm_ui.state import session
+from pyllm_ui.widgets import charts, controls, tables, token_strip
+from pyllm_ui.widgets.heading import Views, heading
+from pyllm_ui.widgets.running import compute
+from pyllm_ui.widgets.tables import Column
 
-frame.heading(_("What has a trained FFN learned?"))
+heading(_("What has a trained FFN learned?"))
 pick, write = st.columns([1, 3])
 with pick:
-    reader.model_control()
+    traced_text.model_control()
     examples.show()
 with write:
-    controls.text("text", _("Your text, up to {limit:,} tokens", limit=reader.MAX_TOKENS))
-view, inside, notes = controls.views(), session.state().inside, st.container()
+    controls.text("text", _("Your text, up to {limit:,} tokens", limit=traced_text.MAX_TOKENS))
+inspection, tabs, notes = session.state().inspection, st.container(), st.container()
 with notes:
-    seen = reader.read()
+    seen = traced_text.trace_text(session.state())
 config, ids, trace = seen.model.config, seen.tokens.ids, seen.trace
-position = min(len(ids) - 1, len(ids) if inside.position is None else inside.position)
-layer = inside.layer_of(config)
+position = min(len(ids) - 1, len(ids) if inspection.position is None else inspection.position)
+layer = inspection.layer_of(config)
 strongest = reading.strongest(trace, layer, position)
-neuron = strongest.ids[0] if inside.neuron is None else min(inside.neuron, config.block.hidden - 1)
+neuron = strongest.ids[0] if inspection.neuron is None else min(inspection.neuron, config.block.hidden - 1)
 cost = reading.trace_cost(config, len(ids))
+views = Views()
 
 
 def names(tokens: Sequence[int]) -> list[str]:
@@ -45,30 +50,31 @@ def choices(*keys: str) -> None:
         if "layer" in keys:
             controls.select("layer", range(config.layers), shown=layer)
         if "neuron" in keys:
-            typed = None if inside.neuron is None else neuron
+            typed = None if inspection.neuron is None else neuron
             controls.number("neuron", shown=typed, placeholder=_("strongest: {neuron}", neuron=strongest.ids[0]))
     counts = {"position": len(ids), "layer": config.layers, "neuron": config.block.hidden}
     with st.container():
         for key in ("position", *keys):
-            subject.past_the_end_note(key, counts[key])
+            trained_layer.past_the_end_note(key, counts[key])
 
 
 def trailing_space_note() -> None:
-    if position == len(ids) - 1 and inside.text.endswith(" ") and inside.text.strip(" "):
+    if position == len(ids) - 1 and inspection.text.endswith(" ") and inspection.text.strip(" "):
         note = _(
             "Your text ends with a space. The model's tokens carry the space at the start of the next word, so it "
             "has hardly ever seen a space on its own before a word, and its prediction suffers."
         )
         st.info(note)
-        controls.shortcut(_("Remove the space"), "remove_space", text=inside.text.rstrip(" "))
+        controls.shortcut(_("Remove the space"), "remove_space", text=inspection.text.rstrip(" "))
 
 
+@views.add
 def prediction() -> None:
     token_strip.show(seen.tokens.labels, position)
     result = seen.ask(reading.predict, position)
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.next_tokens(result.top, names(result.top.ids)), "next_token", 380)
+        charts.show(plots.pretrained.next_tokens(result.top, names(result.top.ids)), "next_token", 380)
         choices()
         behind = [depth for depth, token in enumerate(result.best.ids) if token != result.top.ids[0]]
         st.markdown(
@@ -89,19 +95,17 @@ def prediction() -> None:
                 )
             )
     with right:
-        charts.show(figures.forming(result, names(result.top.ids)), "forming", 380)
-        rows = list(
-            zip(
-                map(str, range(config.layers + 1)),
-                map(visible, names(result.best.ids)),
-                result.best.values.tolist(),
-                strict=True,
-            )
-        )
-        columns = [Column(_("Blocks passed")), Column(_("Best guess")), Column(_("Probability"), percent)]
-        tables.table("lens", _("The best guess at each depth"), columns, rows)
+        charts.show(plots.pretrained.forming(result, names(result.top.ids)), "forming", 380)
+        guesses = result.to_frame(lambda token: visible(seen.vocabulary.label(token)))
+        columns = {
+            "blocks": Column(_("Blocks passed")),
+            "guess": Column(_("Best guess")),
+            "probability": Column(_("Probability"), percent),
+        }
+        tables.table("lens", _("The best guess at each depth"), guesses, columns)
 
 
+@views.add
 def layers() -> None:
     trained = compute((seen.key, "layers"), partial(reading.by_layer, trace), Cost(cost.memory, 0))
     drawing = Cost(cost.memory, cost.flops + config.layers * estimate(Setup(block=config.block), 0).flops)
@@ -110,7 +114,7 @@ def layers() -> None:
     )
     left, right = st.columns(2, gap="medium")
     with left:
-        charts.show(figures.branches(trained, untrained), "branches", 460)
+        charts.show(plots.pretrained.branches(trained, untrained), "branches", 460)
         shares = [percent(float(np.median(each))) for each in (trained.firing, untrained.firing)]
         st.markdown(
             _(
@@ -122,28 +126,31 @@ def layers() -> None:
             )
         )
     with right:
-        charts.show(figures.sparsity(_("Neurons that fire"), trained.firing, untrained.firing), "firing", 280)
+        charts.show(plots.pretrained.sparsity(_("Neurons that fire"), trained.firing, untrained.firing), "firing", 280)
         charts.show(
-            figures.sparsity(_("Neurons that hold 90% of the squared activity"), trained.busy, untrained.busy),
+            plots.pretrained.sparsity(_("Neurons that hold 90% of the squared activity"), trained.busy, untrained.busy),
             "busy",
             280,
         )
 
 
+@views.add
 def neurons() -> None:
     activity = trace.hidden[layer, :, neuron].astype(np.float32)
     token_strip.show(seen.tokens.labels, position, activity)
     choices("layer", "neuron")
     up, down = compute((seen.key[:2], layer, neuron), partial(reading.promoted, seen.model, layer, neuron), Cost(0, 0))
     grid = st.grid(2, min_column_width=320)
-    for key, figure in {
-        "strongest": figures.strongest(strongest, neuron),
-        "promoted": figures.promoted(_("Tokens that neuron {neuron} promotes", neuron=neuron), up, names(up.ids)),
-        "activity": figures.activity(activity, neuron),
-        "suppressed": figures.promoted(_("Tokens that it suppresses"), down, names(down.ids)),
+    for key, chart in {
+        "strongest": plots.pretrained.strongest(strongest, neuron),
+        "promoted": plots.pretrained.promoted(
+            _("Tokens that neuron {neuron} promotes", neuron=neuron), up, names(up.ids)
+        ),
+        "activity": plots.pretrained.activity(activity, neuron),
+        "suppressed": plots.pretrained.promoted(_("Tokens that it suppresses"), down, names(down.ids)),
     }.items():
         with grid.cell():
-            charts.show(figure, key)
+            charts.show(chart, key)
     st.markdown(
         _(
             "The text is shaded by neuron {neuron} of layer {layer}. "
@@ -155,16 +162,22 @@ def neurons() -> None:
     )
 
 
+@views.add
 def edit() -> None:
     token_strip.show(seen.tokens.labels, position)
     chart, side = st.columns([3, 2], gap="medium")
     with side:
         controls.segments("edit")
-        choices("layer", *["neuron"] * (inside.edit == "neuron"))
-        controls.slider("edit_scale", 0.5)
-    result = seen.ask(reading.edited, reading.Edit(inside.edit, layer, inside.edit_scale, neuron), position, cost=cost)
+        if inspection.edit == "neuron":
+            choices("layer", "neuron")
+        else:
+            choices("layer")
+        controls.slider("edit_scale")
+    result = seen.ask(
+        reading.edited, reading.Edit(inspection.edit, layer, inspection.edit_scale, neuron), position, cost=cost
+    )
     with chart:
-        charts.show(figures.effect(result, names(result.ids)), "edit", 460)
+        charts.show(plots.pretrained.effect(result, names(result.ids)), "edit", 460)
     side.markdown(
         _(
             "The former favourite goes from {before} to {after}. The edit acts at every position, and for you alone.",
@@ -176,5 +189,7 @@ def edit() -> None:
 
 with notes:
     trailing_space_note()
-{"prediction": prediction, "layers": layers, "neurons": neurons, "edit": edit}[view]()
-subject.open_links(_("Open layer {layer} on:", layer=layer), weights="pretrained")
+with tabs:
+    view = views.choose()
+view()
+trained_layer.open_links(_("Open layer {layer} on:", layer=layer), weights="pretrained")

@@ -4,36 +4,44 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pyllm_core import plots
+from pyllm_core.frames import term_frame
 from pyllm_core.spec import PRESETS, forward_flops, inference_memory, model_parts, summary, summed, training_memory
 from pyllm_core.spec.sizing import TRAINING_PASSES, Term
-from pyllm_ui import charts, controls, frame, gallery, importer, labels, session, tables
-from pyllm_ui.figures import sizing as figures
-from pyllm_ui.formats import binary_size, flops, percent, product
-from pyllm_ui.language import _
-from pyllm_ui.tables import Column
+from pyllm_core.text import formats, labels
+from pyllm_core.text.formats import binary_size, percent
+from pyllm_core.text.translation import _
+from pyllm_ui.features import config_import, presets
+from pyllm_ui.state import session
+from pyllm_ui.state.naming import is_edited
+from pyllm_ui.widgets import charts, controls, tables
+from pyllm_ui.widgets.heading import Views, heading
+from pyllm_ui.widgets.tables import Column
 
 CARDS = (8.0, 12.0, 16.0, 24.0, 32.0, 40.0, 48.0, 80.0, 96.0, 141.0, 192.0, 640.0)
 
 state = session.state()
-model, (context, sequences, precision, fused, card) = state.stack, state.sizing.options().values()
+model, (context, sequences, precision, fused, card) = state.design, state.sizing.options().values()
 figure = summary(model, context)
+views = Views()
 
 
 def term_table(key: str, caption: str, terms: list[Term], unit: str, rounded: Callable[[float], str]) -> None:
-    rows = [
-        (
-            _(labels.TERMS[term.name][0]),
-            product(term.factors.items()),
-            rounded(term.value).replace(" ", "\N{NO-BREAK SPACE}"),
-            term.value,
-        )
-        for term in terms
-    ]
-    columns = [Column(_("Component")), Column(_("Formula")), Column(_("About")), Column(unit, "{:,}".format)]
-    last = (_("Total"), "", rounded(summed(terms)), summed(terms))
-    tables.table(key, caption, columns, [*rows, last], [labels.TERMS[term.name][1] for term in terms], total=True)
+    def about(value: float) -> str:
+        return rounded(value).replace(" ", "\N{NO-BREAK SPACE}")
+
+    columns = {
+        "term": Column(_("Component"), names={name: label for name, (label, _colour) in labels.TERMS.items()}),
+        "formula": Column(_("Formula")),
+        "about": Column(_("About")),
+        "value": Column(unit, tables.whole),
+    }
+    table = term_frame(terms).assign(about=[about(term.value) for term in terms])
+    components = [labels.TERMS[term.name][1] for term in terms]
+    tables.table(key, caption, table, columns, components, {"about": about(summed(terms)), "value": summed(terms)})
 
 
+@views.add
 def totals() -> None:
     parts = model_parts(model)
     tables.headlines(
@@ -45,7 +53,7 @@ def totals() -> None:
     )
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
-        charts.show(figures.totals(parts), "totals", 300)
+        charts.show(plots.sizing.totals(parts), "totals", 300)
     side.markdown(
         _(
             "**Why a model card may say otherwise.** Here a tied head counts once, buffers not at all, and “active” is "
@@ -54,21 +62,22 @@ def totals() -> None:
             "A quantised file packs several weights into one number."
         )
     )
-    if state.preset and (source := PRESETS[state.preset].source) and not gallery.is_edited():
+    if state.preset and (source := PRESETS[state.preset].source) and not is_edited(session.visit().options):
         side.caption(_("Source: {address}", address=source))
     tables.tensors(parts)
 
 
-def work() -> None:
+@views.add
+def flops() -> None:
     terms, forward = forward_flops(model, context), figure["forward_flops"]
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
-        charts.show(figures.flops_by_context(model, context), "flops", 400)
+        charts.show(plots.sizing.flops_by_context(model, context), "flops", 400)
     with side:
-        controls.fitting("context")
+        controls.option("context")
         tables.headlines(
-            (_("Forward, one sequence"), flops(forward), None),
-            (_("Training, {passes} × forward", passes=TRAINING_PASSES), flops(TRAINING_PASSES * forward), None),
+            (_("Forward, one sequence"), formats.flops(forward), None),
+            (_("Training, {passes} × forward", passes=TRAINING_PASSES), formats.flops(TRAINING_PASSES * forward), None),
         )
         shares = {term.name: percent(term.value / forward) for term in terms}
         st.markdown(
@@ -80,7 +89,7 @@ def work() -> None:
                 scores=shares["scores"],
             )
         )
-    term_table("flops", _("One forward pass"), terms, "FLOPs", flops)
+    term_table("flops", _("One forward pass"), terms, "FLOPs", formats.flops)
     st.caption(
         _(
             "Matrix products only, two FLOPs a multiply-add, with the full attention square even under a mask or a "
@@ -89,6 +98,7 @@ def work() -> None:
     )
 
 
+@views.add
 def memory() -> None:
     serving, training = (
         inference_memory(model, context, sequences, precision),
@@ -96,14 +106,17 @@ def memory() -> None:
     )
     chart, side = st.columns([3, 2], gap="medium")
     with chart:
-        charts.show(figures.memory({_("Inference"): serving, _("Training"): training}, card), "memory", 340)
+        charts.show(plots.sizing.memory({_("Inference"): serving, _("Training"): training}, card), "memory", 340)
     with side:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for key in ("context", "sequences", "precision"):
-                controls.fitting(key)
+                controls.option(key)
             controls.select("card", {size: f"{size:,g} GiB" for size in sorted({*CARDS, card})})
             controls.toggle("fused")
-        used = {"serving": summed(serving) / (card * figures.GIB), "training": summed(training) / (card * figures.GIB)}
+        used = {
+            "serving": summed(serving) / (card * plots.sizing.GIB),
+            "training": summed(training) / (card * plots.sizing.GIB),
+        }
         fits = {name: _("fits") if share <= 1 else _("does not fit") for name, share in used.items()}
         st.markdown(
             _(
@@ -127,17 +140,17 @@ def memory() -> None:
     )
 
 
-frame.heading(_("How big is the model?"))
+heading(_("How big is the model?"))
 if session.shows("options"):
     choose, bring = st.columns([1, 2], vertical_alignment="top")
     with choose:
-        gallery.preset_control(_("Choose a published model"), twin=True, label_visibility="collapsed")
+        presets.control(_("Choose a published model"), twin=True, label_visibility="collapsed")
     with bring:
-        importer.show()
-view = {"totals": totals, "flops": work, "memory": memory}[controls.views()]
-notes = st.container()
+        config_import.show()
+view = views.choose()
+note = st.container()
 if view is not totals and 0 < model.positions < context:
-    notes.caption(
+    note.caption(
         _(
             "This model has only {positions:,} learned positions, so it could not read that context.",
             positions=model.positions,

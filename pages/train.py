@@ -5,16 +5,22 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from pyllm_core import plots
+from pyllm_core.frames import frame
 from pyllm_core.spec import model_parts, total
-from pyllm_core.spec.variants import SHAZEER
+from pyllm_core.spec.race import RACE_TITLES
+from pyllm_core.spec.variants import SHAZEER, VARIANT_LABELS
+from pyllm_core.text.formats import number
+from pyllm_core.text.translation import _
 from pyllm_core.training import RACES, RaceConfig, Results, verdict
 from pyllm_core.training.corpus import MAX_BYTES
-from pyllm_ui import charts, controls, frame, labels, own_text, races, session, subject, tables
-from pyllm_ui.about import About
-from pyllm_ui.figures import train as figures
-from pyllm_ui.formats import number
-from pyllm_ui.language import _
-from pyllm_ui.tables import Column
+from pyllm_ui.features import trained_layer
+from pyllm_ui.features.race import own_race, race_panel, text_upload
+from pyllm_ui.state import own_text, session
+from pyllm_ui.widgets import charts, controls, tables
+from pyllm_ui.widgets.about import About
+from pyllm_ui.widgets.heading import heading
+from pyllm_ui.widgets.tables import Column
 
 CHOICES = {"ffn": "variants", "expansion": "expansions", "dropout": "rates"}
 SIZES = ("steps", "seeds", "lr", "race_width", "race_layers", "race_batch", "race_tokens", "train_bytes", "race_dtype")
@@ -27,7 +33,7 @@ def settings() -> None:
     with st.container(horizontal=True, gap="xsmall"):
         for name, config in RACES.items():
             st.button(
-                _(labels.RACES[name]),
+                _(RACE_TITLES[name]),
                 key=f"ready_{name}",
                 icon=":material/lightbulb:",
                 on_click=partial(session.update, **config.options()),
@@ -44,16 +50,17 @@ def settings() -> None:
             grid = st.grid(4, min_column_width=150)
             for key in (*SIZES, *(f"race_{each}" for each in ("ffn", "dropout") if each != vary)):
                 with grid.cell():
-                    controls.fitting(key)
+                    controls.option(key)
             if not own_text.is_missing(state):
-                own_text.control()
+                text_upload.control()
 
 
 def progress(config: RaceConfig, results: Results | None) -> None:
-    named, grid = races.named(config, results), st.grid(2, min_column_width=320)
-    for index, curve in enumerate(list(figures.TITLES)[: 4 if named else 2]):
+    standings, grid = results.standings if results else {}, st.grid(2, min_column_width=320)
+    named = {config.label(name): standing for name, standing in standings.items()}
+    for index, curve in enumerate(list(plots.train.TITLES)[: 4 if named else 2]):
         with grid.cell():
-            charts.show(figures.curves(named, curve, config.steps), curve, 340 if index < 2 else 260)
+            charts.show(plots.train.curves(named, curve, config.steps), curve, 340 if index < 2 else 260)
     st.caption(
         _("A line is the mean of {seeds} seeds, and its band runs from the lowest to the highest.", seeds=config.seeds)
     )
@@ -67,8 +74,10 @@ def progress(config: RaceConfig, results: Results | None) -> None:
                     count=len(steps),
                 )
             )
-    if rows := [(name, " ".join(each.sample.split())) for name, each in named.items() if each.sample]:
-        tables.table("samples", _("What each model writes"), [Column(_("Contender")), Column(_("Sample"))], rows)
+    if samples := {name: " ".join(each.sample.split()) for name, each in named.items() if each.sample}:
+        columns = {"contender": Column(_("Contender")), "sample": Column(_("Sample"))}
+        written = frame({"contender": samples}, sample=list(samples.values()))
+        tables.table("samples", _("What each model writes"), written, columns)
 
 
 def judgement(config: RaceConfig, results: Results) -> None:
@@ -76,10 +85,10 @@ def judgement(config: RaceConfig, results: Results) -> None:
         return
     chart, side = st.columns(2, gap="medium")
     with chart:
-        names = {name: races.name_of(config, name) for name in results.standings}
-        charts.show(figures.differences(gaps, names), "differences", 140 + 50 * len(gaps))
+        names = {name: config.label(name) for name in results.standings}
+        charts.show(plots.train.differences(gaps, names), "differences", 140 + 50 * len(gaps))
     with side:
-        st.success("  \n".join(races.sentence(config, gap) for gap in gaps), icon=":material/sports_score:")
+        st.success("  \n".join(gap.sentence(config.label) for gap in gaps), icon=":material/sports_score:")
         st.markdown(
             _(
                 "Each dot is the difference on one seed, and the diamond is their mean. The leader beats a contender "
@@ -90,31 +99,38 @@ def judgement(config: RaceConfig, results: Results) -> None:
 
 
 def final_table(config: RaceConfig, results: Results | None) -> None:
-    columns = [Column(_("Contender")), Column(_("Width / hidden")), Column(_("Parameters"), whole)]
-    rows: list[tuple[object, ...]] = []
-    for name, model in config.contenders().items():
-        rows.append(
-            (races.name_of(config, name), f"{model.block.n_embed} / {model.block.hidden}", total(model_parts(model)))
-        )
-        if results:
-            losses = results.standings[name].curves["held_out"][-1]
-            rows[-1] += (float(losses.mean()), float(np.std(losses, ddof=1)), results.standings[name].tokens_per_second)
+    models = config.contenders()
+    table = frame(
+        {"contender": map(config.label, models)},
+        widths=[f"{model.block.n_embed} / {model.block.hidden}" for model in models.values()],
+        parameters=[total(model_parts(model)) for model in models.values()],
+    )
+    columns = {
+        "contender": Column(_("Contender")),
+        "widths": Column(_("Width / hidden")),
+        "parameters": Column(_("Parameters"), whole),
+    }
     if results:
-        columns += [
-            Column(_("Held-out loss"), partial(number, digits=4)),
-            Column(_("Std"), partial(number, digits=2)),
-            Column(_("Tokens a second"), whole),
-        ]
-    tables.table("race", _("The contenders"), columns, rows)
+        losses = [standing.curves["held_out"][-1] for standing in results.standings.values()]
+        table["loss"], table["std"] = np.mean(losses, axis=1), np.std(losses, axis=1, ddof=1)
+        table["speed"] = [standing.tokens_per_second for standing in results.standings.values()]
+        columns |= {
+            "loss": Column(_("Held-out loss"), partial(number, digits=4)),
+            "std": Column(_("Std"), partial(number, digits=2)),
+            "speed": Column(_("Tokens a second"), whole),
+        }
+    tables.table("race", _("The contenders"), table, columns)
 
 
 def shazeer() -> None:
-    columns = [
-        Column(_("FFN variant")),
-        *(Column(_("{steps:,} steps", steps=steps), "{:.3f}".format) for steps in (65_536, 524_288)),
-    ]
-    rows = [(_(labels.VALUES["ffn"][name]), *values) for name, values in SHAZEER.items()]
-    tables.table("shazeer", _("At a very different scale"), columns, rows, subject=About("T5-base"))
+    early, late = zip(*SHAZEER.values(), strict=True)
+    columns = {
+        "variant": Column(_("FFN variant"), names=VARIANT_LABELS),
+        "early": Column(_("{steps:,} steps", steps=65_536), "{:.3f}".format),
+        "late": Column(_("{steps:,} steps", steps=524_288), "{:.3f}".format),
+    }
+    results = frame({"variant": SHAZEER}, early=early, late=late)
+    tables.table("shazeer", _("At a very different scale"), results, columns, subject=About("T5-base"))
     st.caption(
         _(
             "Held-out log-perplexity of T5-base at equal parameters, from Shazeer, arXiv 2002.05202, Table 1. "
@@ -123,17 +139,17 @@ def shazeer() -> None:
     )
 
 
-frame.heading(_("Which design learns better?"))
+heading(_("Which design learns better?"))
 if session.shows("options"):
     settings()
-request = races.wanted(state)
+request = own_race.request_for(state)
 # Asked once: if the race ends while the page is drawn, `watch` draws the page again.
-running = races.is_running()
+running = own_race.is_running()
 with st.container():
-    races.buttons(request, running)
-outcome = None if running else races.finished(request)
+    race_panel.buttons(request, running)
+outcome = None if running else own_race.results_of(request)
 if running:
-    races.watch(progress)
+    race_panel.watch(progress)
 else:
     if outcome:
         judgement(request.config, outcome)
@@ -145,12 +161,12 @@ with ours:
         _(
             "Byte-level models, trained on {size:,} bytes of {source} and tested on its last tenth. Seeds are paired: "
             "each sees the same batches in every contender.",
-            size=min(len(races.text_of(request).encode()) * 9 // 10, request.config.train_bytes or MAX_BYTES),
-            source=_("your text") if request.text else _("Python's documentation"),
+            size=min(len(request.text.encode()) * 9 // 10, request.config.train_bytes or MAX_BYTES),
+            source=_("your text") if request.own_text else _("Python's documentation"),
         )
     )
     if outcome:
         st.caption(_("Ran on {device}.", device=outcome.ran_on))
-        subject.open_links(_("Open a trained layer on:"), weights="trained", layer=None)
+        trained_layer.open_links(_("Open a trained layer on:"), weights="trained", layer=None)
 with theirs:
     shazeer()

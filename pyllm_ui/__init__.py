@@ -1,4 +1,4 @@
-"""What the pages share: link state, controls, charts, languages, server limits and the command line."""
+"""The app and the `pyllm` command. docs/architecture.md describes the folders and the order of their imports."""
 
 import os
 

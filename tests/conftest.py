@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 
 from benchmarks.browser import CHROMIUM, chromium
 from benchmarks.servers import serve
+from pyllm_ui.server.jobs import jobs
+from pyllm_ui.server.settings import Settings
 from tests.browser.actions import settled
 
 settings.register_profile(
@@ -38,10 +40,23 @@ def offer_the_tiny_model(tiny_model):
 @pytest.fixture
 def limits(monkeypatch):
     """Sets the limits on a job for pages that run in this process."""
-    from pyllm_ui import compute
-    from pyllm_ui.settings import Settings
+    return lambda **values: monkeypatch.setattr(jobs(), "limits", Settings(**values))
 
-    return lambda **values: monkeypatch.setattr(compute, "settings", lambda: Settings(**values))
+
+class Clock:
+    """Stands still until a test moves it."""
+
+    now = 0.0
+
+    def __call__(self):
+        return self.now
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch, offer_the_tiny_model):
+    """The clock of the jobs in this process, so that no lease or time limit runs out on a slow machine."""
+    monkeypatch.setattr(jobs(), "clock", Clock())
+    return jobs().clock
 
 
 @pytest.fixture(scope="session")

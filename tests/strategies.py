@@ -1,33 +1,41 @@
+"""Random options, derived from their declarations."""
+
 from hypothesis import strategies as st
 
-from pyllm_core.spec import SITES, VARIANTS, BlockConfig
+from pyllm_core.spec import BlockConfig
 from pyllm_core.spec.repair import repair
 
-small = st.integers(1, 24)
-BLOCK_OPTIONS = {
-    "n_embed": st.integers(1, 48),
-    "heads": st.integers(1, 8),
-    "kv_heads": st.none() | st.integers(1, 4),
-    "head_size": st.none() | small,
-    "qkv_bias": st.booleans(),
-    "out_bias": st.booleans(),
-    "rope": st.booleans(),
-    "rope_stretch": st.sampled_from([1.0, 8.0]),
-    "qk_norm": st.sampled_from(["off", "head", "all"]),
-    "window": st.none() | st.integers(1, 6),
-    "experts": st.just(0) | st.integers(1, 5),
-    "top_k": st.integers(1, 3),
-    "top_k_norm": st.booleans(),
-    "shared_hidden": st.none() | small,
-    "ffn": st.sampled_from(list(VARIANTS)),
-    "expansion": st.floats(0.25, 8),
-    "multiple_of": small,
-    "hidden": st.none() | small,
-    "ffn_bias": st.none() | st.booleans(),
-    "norm": st.sampled_from(["rmsnorm", "layernorm"]),
-    "norm_place": st.sampled_from(["pre", "post"]),
-    "residual": st.booleans(),
-    "init": st.sampled_from(["torch", "xavier", "kaiming", "normal"]),
-    **{f"drop_{site}": st.booleans() | st.just(0.25) for site in SITES},
-}
-blocks = st.fixed_dictionaries(BLOCK_OPTIONS).map(lambda options: BlockConfig.of(**repair(options)))
+
+def values(allowed, numbers=None):
+    """Any value that an option allows. `numbers` replaces its range."""
+    forms = []
+    if allowed.optional:
+        forms.append(st.none())
+    if allowed.switch:
+        forms.append(st.booleans())
+    if allowed.choices:
+        choice = st.sampled_from(allowed.choices)
+        forms.append(st.frozensets(choice) if allowed.many else choice)
+    if allowed.length:
+        forms.append(st.text(max_size=min(30, allowed.length)))
+    if allowed.bounds:
+        number = st.integers if allowed.whole else st.floats
+        forms.append(number(*allowed.bounds) if numbers is None else numbers)
+    return st.one_of(forms)
+
+
+def modest(config, key):
+    """Values of an option that keep a block small and its numbers well within float32."""
+    allowed, default = config.allowed(key), config().options()[key]
+    if not allowed.bounds:
+        return values(allowed)
+    low, high = allowed.bounds
+    if allowed.whole:
+        return values(allowed, st.just(int(low)) | st.integers(int(low), int(min(high, max(low + 8, 24)))))
+    usual = high / 4 if isinstance(default, bool) else default
+    return values(allowed, st.just(usual) | st.floats(max(low, usual / 4), min(high, usual * 2)))
+
+
+blocks = st.fixed_dictionaries({key: modest(BlockConfig, key) for key in BlockConfig.option_fields()}).map(
+    lambda options: BlockConfig.of(**repair(options))
+)

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -10,31 +11,104 @@ from pathlib import Path
 import pytest
 
 from pyllm_core.spec.families import FAMILIES
-from pyllm_ui.settings import Settings
-from pyllm_ui.state import DEFAULTS
+from pyllm_ui.server.settings import Settings
+from pyllm_ui.state.schema import DEFAULTS
 
 ROOT = Path(__file__).parents[1]
-FORBIDDEN = {
-    "pyllm_core/spec": ("torch", "numpy", "pyllm_core.nn", "pyllm_core.pretrained", "pyllm_core.experiments"),
-    "pyllm_core/nn": ("pyllm_core.experiments", "pyllm_core.pretrained"),
-    "pyllm_core/pretrained": ("pyllm_core.experiments",),
-    "pyllm_core/experiments": ("pyllm_core.training",),
-    "pyllm_core": ("streamlit", "plotly", "pyllm_ui", "pages", "transformers"),
-    "pyllm_ui": ("pages", "transformers"),
+# Each may import only from itself and from those before it. The first match counts, so subfolders come first.
+LAYERS = [
+    "pyllm_core.text",
+    "pyllm_core.spec",
+    "pyllm_core.torch_internals",
+    "pyllm_core.nn.runtime",
+    "pyllm_core.nn",
+    "pyllm_core.export",
+    "pyllm_core.pretrained",
+    "pyllm_core.frames",
+    "pyllm_core.plots",
+    "pyllm_core.experiments.infrastructure",
+    "pyllm_core.experiments",
+    "pyllm_core.training",
+    "pyllm_ui.internals",
+    "pyllm_ui.text",
+    "pyllm_ui.state",
+    "pyllm_ui.server",
+    "pyllm_ui.cli",
+    "pyllm_ui.widgets",
+    "pyllm_ui.features",
+    "pyllm_ui.shell",
+    "pages",
+]
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_text(encoding="utf-8"))
+    for folder in ("pyllm_core", "pyllm_ui", "pages")
+    for path in (ROOT / folder).rglob("*.py")
 }
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            yield from (f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".") for alias in node.names)
+def imports(node):
+    """The names that a module imports when it runs. Those that it needs only for annotations are left out."""
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        yield from (f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".") for alias in node.names)
+    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        for child in ast.iter_child_nodes(node):
+            yield from imports(child)
 
 
-@pytest.mark.parametrize("folder", FORBIDDEN)
-def test_imports_run_one_way(folder):
-    found = {name for path in (ROOT / folder).rglob("*.py") for name in imports(path)}
-    assert found
-    assert not {name for name in found if name.startswith(FORBIDDEN[folder])}
+def importers(*libraries):
+    return {module for module, tree in SOURCES.items() if any(name.startswith(libraries) for name in imports(tree))}
+
+
+def level(name):
+    return next((index for index, layer in enumerate(LAYERS) if f"{name}.".startswith(f"{layer}.")), None)
+
+
+def test_imports_run_one_way():
+    layered = {module: tree for module, tree in SOURCES.items() if level(module) is not None}
+    assert SOURCES.keys() - layered.keys() == {
+        "pyllm_core.__init__", "pyllm_ui.__init__", "pyllm_ui.__main__", "pyllm_ui.health"
+    }  # fmt: skip
+    upwards = [
+        (module, name)
+        for module, tree in layered.items()
+        for name in imports(tree)
+        if (level(name) or 0) > level(module)
+    ]
+    assert upwards == []
+
+
+def test_each_library_stays_in_its_place():
+    assert importers("transformers") == set()
+    assert not [module for module in importers("streamlit") if module.startswith(("pyllm_core", "pyllm_ui.cli"))]
+    assert [module for module in importers("streamlit") if ".server." in module] == ["pyllm_ui.server.startup"]
+    assert importers("streamlit.") == {"pyllm_ui.internals.streamlit_api"}
+
+
+def test_private_names_of_torch_are_in_one_module():
+    private = re.compile(r"\b(torch|nn|F)(\.\w+)*\._[a-z]|\b_weight=")
+    assert [module for module, tree in SOURCES.items() if private.search(ast.unparse(tree))] == [
+        "pyllm_core.torch_internals"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("module", "absent"), [("spec", "torch numpy pandas plotly"), ("training", "pandas plotly scipy streamlit")]
+)
+def test_importing_loads_only_what_is_needed(module, absent):
+    code = f"import sys, pyllm_core.{module}; print(*sys.modules)"
+    assert not set(absent.split()) & set(
+        subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    )
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="looks at glibc's allocator")
+def test_importing_the_library_leaves_the_allocator_alone():
+    # Until it is retuned, glibc gives a block of 24 MB a mapping of its own, and sets bit 2 of its size to say so.
+    code = (
+        "import ctypes, pyllm_core.experiments; malloc = ctypes.CDLL(None).malloc; malloc.restype = ctypes.c_size_t; "
+        "print(ctypes.c_size_t.from_address(malloc(24 * 2**20) - 8).value & 2)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "2\n"
 
 
 def test_the_example_prints_the_four_demonstrations():

@@ -6,14 +6,14 @@ from pyllm_core.experiments.comparison import contrast, variant_profiles
 from pyllm_core.experiments.curves import curve, evaluate, gate_map, lowest_point
 from pyllm_core.experiments.dead_units import sparsity
 from pyllm_core.experiments.depth import through_depth
-from pyllm_core.experiments.devices import available_devices, choose_device
 from pyllm_core.experiments.dropout import convergence, dropout_variance, rate_sweep
+from pyllm_core.experiments.infrastructure.devices import available_devices, choose_device
+from pyllm_core.experiments.infrastructure.subject import prepare
 from pyllm_core.experiments.mixing import attention_maps, perturb
 from pyllm_core.experiments.overflow import first_overflow
 from pyllm_core.experiments.routing import routing
 from pyllm_core.experiments.sites import site_check
 from pyllm_core.experiments.stages import block_stages, branches
-from pyllm_core.experiments.subject import prepare
 from pyllm_core.experiments.timing import forward_time
 
 __all__ = [

@@ -1,17 +1,26 @@
 """What goes on inside the real FFN?"""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from torch import Tensor
 
-from pyllm_core.experiments.experiment import experiment
-from pyllm_core.experiments.subject import prepare
-from pyllm_core.experiments.summaries import MAP_COLUMNS, MAP_ROWS, Array, Histogram, corner, histograms
+from pyllm_core import plots
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.subject import prepare
+from pyllm_core.experiments.infrastructure.summaries import MAP_COLUMNS, MAP_ROWS, Array, Histogram, corner, histograms
+from pyllm_core.frames import frame_of_grid
 from pyllm_core.spec import Setup
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 
 class Activity(NamedTuple):
-    """`value` and `product` belong to gated FFNs. `neurons` is the first sequence's hidden layer."""
+    """The FFN's values before and after its activation.
+
+    `value` and `product` belong to gated FFNs. `neurons` is the first sequence's hidden layer.
+    """
 
     before: Histogram
     after: Histogram
@@ -21,9 +30,16 @@ class Activity(NamedTuple):
     zero_share: float
     neurons: Array
 
+    def to_frame(self) -> "DataFrame":
+        """Return the hidden value of each token and neuron."""
+        return frame_of_grid(self.neurons, ("token", "neuron"), "activity")
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.activations.before_and_after(self))
+
 
 def _by_neuron(setup: Setup, seen: dict[str, Tensor]) -> Tensor:
-    """With experts, each one's neurons in turn, at zero for the tokens that did not go to it."""
+    """Return the first sequence's hidden layer. Experts stand side by side, at zero for tokens that went elsewhere."""
     if not (experts := setup.block.ffn.experts):
         return seen["mlp_hidden"][0]
     choice = seen["mlp_choice"][0, :MAP_ROWS].long()
@@ -36,7 +52,7 @@ def _by_neuron(setup: Setup, seen: dict[str, Tensor]) -> Tensor:
 
 @experiment()
 def ffn_activity(setup: Setup, bias: float = 0.0) -> Activity:
-    """`bias` is added to every unit just before the activation."""
+    """Look inside the FFN, with `bias` added to every unit just before the activation."""
     seen = prepare(setup).trace(mlp_pre=bias)
     pre, hidden = seen["mlp_pre"], seen["mlp_hidden"]
     before, after = histograms(pre, seen["mlp_act"], trim=setup.trained)

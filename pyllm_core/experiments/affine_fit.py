@@ -1,30 +1,45 @@
 """How far is the FFN from a linear map?"""
 
 from math import nan
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import Tensor
 
-from pyllm_core.experiments.experiment import checkpoint, experiment
-from pyllm_core.experiments.sampling import batches_for, sample, sample_cost
-from pyllm_core.experiments.subject import prepare
-from pyllm_core.experiments.summaries import Array, array
+from pyllm_core import plots
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.progress import checkpoint
+from pyllm_core.experiments.infrastructure.sampling import batches_for, sample, sample_cost
+from pyllm_core.experiments.infrastructure.subject import prepare
+from pyllm_core.experiments.infrastructure.summaries import Array, array
+from pyllm_core.frames import frame
 from pyllm_core.spec import Cost, Setup
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 _POINTS = 600
 
 
 class Linearity(NamedTuple):
-    """The share of output variance that the best affine map leaves, and unseen outputs beside that map's.
+    """How well the best affine map reproduces the FFN.
 
-    The share is nan where the output is constant or not finite.
+    `unexplained` is the share of the output's variance that the map misses, and `fitted` and `actual` are outputs for
+    tokens that it was not fitted to. The share is nan where the output is constant or not finite.
     """
 
     unexplained: float
     fitted: Array
     actual: Array
     tokens: int
+
+    def to_frame(self) -> "DataFrame":
+        """Return some of the FFN's output values beside the best affine map's."""
+        return frame({"value": range(len(self.actual))}, fitted=self.fitted, actual=self.actual)
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.activations.linearity(self))
 
 
 def _tokens(setup: Setup) -> int:
@@ -45,6 +60,7 @@ def _pairs(seen: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
 
 @experiment(_cost)
 def linearity(setup: Setup, bias: float = 0.0) -> Linearity:
+    """Fit an affine map to the FFN by least squares, with `bias` added before its activation."""
     d = setup.block.n_embed
     xx, xy = torch.zeros(2, d, d, dtype=torch.float64)
     x_sum, y_sum, y_squares = torch.zeros(3, d, dtype=torch.float64)

@@ -1,15 +1,21 @@
 """Is a zero a dead neuron?"""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 
-from pyllm_core.experiments.experiment import experiment
-from pyllm_core.experiments.sampling import batches_for, sample, sample_cost
-from pyllm_core.experiments.subject import prepare
-from pyllm_core.experiments.summaries import Array, array
+from pyllm_core import plots
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.sampling import batches_for, sample, sample_cost
+from pyllm_core.experiments.infrastructure.subject import prepare
+from pyllm_core.experiments.infrastructure.summaries import Array, array
+from pyllm_core.frames import frame
 from pyllm_core.nn import ACTIVATIONS
 from pyllm_core.spec import VARIANTS, Cost, Setup
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 TOKENS = 1024
 NEAR_ZERO = 0.01
@@ -17,7 +23,7 @@ _BIASES = [k / 4 for k in range(-16, 9)]
 
 
 class Sparsity(NamedTuple):
-    """At each bias: the activation's share of exact zeros, its share near zero, and the share of dead units.
+    """For each bias, the share of activations that are zero or near zero, and the share of units that are dead.
 
     A unit is dead when its activation is exactly zero on all `tokens` sampled tokens.
     """
@@ -28,6 +34,17 @@ class Sparsity(NamedTuple):
     dead: Array
     chosen: int
     tokens: int
+
+    @property
+    def near_zero_limit(self) -> float:
+        return NEAR_ZERO
+
+    def to_frame(self) -> "DataFrame":
+        """Return the three shares at each bias."""
+        return frame({"bias": self.bias}, zeros=self.zeros, near_zero=self.near_zero, dead=self.dead)
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.activations.sparsity(self))
 
 
 def _cost(setup: Setup, _bias: float = 0.0) -> Cost:

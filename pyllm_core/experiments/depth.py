@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from math import hypot, isfinite
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -10,13 +10,22 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pyllm_core.experiments.devices import choose_device
-from pyllm_core.experiments.experiment import checkpoint, experiment, inference
-from pyllm_core.experiments.subject import Eval, Recorder, seeded_input
+from pyllm_core import plots
+from pyllm_core.experiments.infrastructure.devices import choose_device
+from pyllm_core.experiments.infrastructure.experiment import experiment, inference
+from pyllm_core.experiments.infrastructure.probes import Eval, Recorder
+from pyllm_core.experiments.infrastructure.progress import checkpoint
+from pyllm_core.experiments.infrastructure.subject import seeded_input
+from pyllm_core.frames import frame
 from pyllm_core.nn import TransformerBlock
 from pyllm_core.nn.norms import widen
-from pyllm_core.nn.streams import Stream
+from pyllm_core.nn.runtime.streams import Stream
 from pyllm_core.spec import Cost, Setup, block_parts, estimate, total
+from pyllm_core.text.translation import _
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 MAX_DEPTH = 48
 _CLASSES = 256
@@ -36,6 +45,14 @@ class Depth(NamedTuple):
     stream: NDArray[np.float64]
     branches: NDArray[np.float64]
     gradient: NDArray[np.float64]
+
+    def to_frame(self) -> "DataFrame":
+        """Return the sizes at each block, counting from 1. `stream` is the block's output."""
+        blocks = range(1, len(self.stream))
+        return frame({"block": blocks}, stream=self.stream[1:], branches=self.branches, gradient=self.gradient)
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.depth.stream({_("Your stack"): self}))
 
     @property
     def dies_at(self) -> int | None:
@@ -59,18 +76,19 @@ class Depth(NamedTuple):
 
 
 def layer_of(setup: Setup, layer: int, normed: bool = True) -> TransformerBlock:
-    """Layer 0 is the block of the other experiments."""
+    """Build one block of the stack. Layer 0 is the block that the other experiments run."""
     run = setup.run
     block = TransformerBlock.from_config(
         setup.block, seed=run.seed + layer * 2**53, device=choose_device(run), dtype=getattr(torch, run.dtype)
     )
-    for name in () if normed else ("norm1", "norm2"):
-        setattr(block, name, nn.Identity())
+    if not normed:
+        for name in ("norm1", "norm2"):
+            setattr(block, name, nn.Identity())
     return block
 
 
 def loss_of(setup: Setup, x: Tensor, normed: bool = True) -> Tensor:
-    """Cross-entropy against random labels, through a random head. A stack with norms ends in one."""
+    """Return the cross-entropy against random labels, through a random head. A stack with norms ends in one."""
     d, x = setup.block.n_embed, widen(x).flatten(0, 1)
     head = Stream(setup.run.seed, "head").normal((_CLASSES, d), d**-0.5).to(x)
     labels = Stream(setup.run.seed, "labels").integers(len(x), _CLASSES).to(x.device)
@@ -100,7 +118,10 @@ def _cost(setup: Setup, layers: int, _normed: bool = True) -> Cost:
 @experiment(_cost)
 @inference(False)
 def through_depth(setup: Setup, layers: int, normed: bool = True) -> Depth:
-    """Only each block's input is kept. The backward pass builds a block again unless it is among the last few."""
+    """Run a stack of untrained blocks forward and backward.
+
+    To save memory, only each block's input is kept, and the backward pass builds all but the last few blocks again.
+    """
     if not 1 <= layers <= MAX_DEPTH:
         raise ValueError(f"layers must be from 1 to {MAX_DEPTH}; got {layers}")
     build = lru_cache(_KEPT_WEIGHTS // total(block_parts(setup.block)))(lambda layer: layer_of(setup, layer, normed))

@@ -1,16 +1,24 @@
 """What does dropout do to the block's output?"""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from pyllm_core.experiments.experiment import experiment, part_of_work
-from pyllm_core.experiments.runs import Masks, Moments, train_outputs
-from pyllm_core.experiments.subject import Eval, Subject, prepare
-from pyllm_core.experiments.summaries import MAP_ROWS, Array, Histogram, array, corner, histograms
+from pyllm_core import plots
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.probes import Eval
+from pyllm_core.experiments.infrastructure.progress import part_of_work
+from pyllm_core.experiments.infrastructure.runs import Masks, Moments, train_outputs
+from pyllm_core.experiments.infrastructure.subject import Subject, prepare
+from pyllm_core.experiments.infrastructure.summaries import MAP_ROWS, Array, Histogram, array, corner, histograms
+from pyllm_core.frames import frame, frame_of_grid
 from pyllm_core.spec import Cost, Setup, estimate
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 RUNS_SHOWN, FEATURES_SHOWN = 50, 16
 SWEEP_RUNS = 16
@@ -22,11 +30,16 @@ def runs_cost(setup: Setup, *_: object) -> Cost:
 
 
 def _eval_output(subject: Subject) -> Tensor:
-    return subject.block.forward(subject.x, subject.mask, probe=Eval())
+    output: Tensor = subject.block(subject.x, subject.mask, probe=Eval())
+    return output
 
 
 class Variance(NamedTuple):
-    """The output's variance across runs, with the first runs' values at the first token's first features."""
+    """The output's variance across runs.
+
+    `train` and `eval` are its means over all elements. `train_values` and `eval_values` are the first few features of
+    the first token, in the first few runs.
+    """
 
     train: float
     eval: float
@@ -37,10 +50,17 @@ class Variance(NamedTuple):
     train_values: Array
     eval_values: Array
 
+    def to_frame(self) -> "DataFrame":
+        """Return the variance of each output element of the first sequence."""
+        return frame_of_grid(self.by_element, ("token", "feature"), "variance")
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.dropout.spread(self))
+
 
 @experiment(runs_cost)
 def dropout_variance(setup: Setup) -> Variance:
-    """`train` and `eval` are means over all elements; `eval` is measured on two passes."""
+    """Measure the output's variance over the setup's runs in training mode, and over two runs in eval mode."""
     subject = prepare(setup)
     reference = _eval_output(subject)
     train, at_rest, shown = Moments(reference), Moments(reference), []
@@ -69,9 +89,17 @@ class Convergence(NamedTuple):
     distance: Array
     noise: Array
 
+    def to_frame(self) -> "DataFrame":
+        """Return both distances after each number of runs."""
+        return frame({"runs": self.runs.astype(int)}, distance=self.distance, noise=self.noise)
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.dropout.convergence(self))
+
 
 @experiment(runs_cost)
 def convergence(setup: Setup) -> Convergence:
+    """Follow the mean of the training-mode runs as it approaches the eval output."""
     subject = prepare(setup)
     marks = np.unique(np.geomspace(1, setup.run.runs, 40).round().astype(int)).tolist()
     moments, distances = Moments(_eval_output(subject)), []
@@ -93,10 +121,17 @@ class Sweep(NamedTuple):
     chosen: int
     runs: int
 
+    def to_frame(self) -> "DataFrame":
+        """Return the variance at each rate."""
+        return frame({"rate": self.rates}, variance=self.variance)
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.dropout.sweep(self))
+
 
 @experiment(lambda setup: estimate(setup, (len(_SWEEP_RATES) + 1) * min(setup.run.runs, SWEEP_RUNS)))
 def rate_sweep(setup: Setup) -> Sweep:
-    """The mean over all elements settles quickly, so each rate takes at most `SWEEP_RUNS` runs."""
+    """Measure the variance at each rate from 0 to 0.9. It settles quickly, so each gets at most `SWEEP_RUNS` runs."""
     subject, dropout, runs = prepare(setup), setup.block.dropout, min(setup.run.runs, SWEEP_RUNS)
     reference, rates, variances = _eval_output(subject), sorted({*_SWEEP_RATES, dropout.rate}), []
     for index, rate in enumerate(rates):

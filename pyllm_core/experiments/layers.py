@@ -6,16 +6,18 @@ from itertools import cycle, islice
 import torch
 from torch import Tensor
 
-from pyllm_core.experiments.reading import Trace, check_tokens, on_device
-from pyllm_core.experiments.subject import Eval, LayerSetup, Subject
+from pyllm_core.experiments.infrastructure.probes import Eval
+from pyllm_core.experiments.infrastructure.subject import LayerSetup, Subject
+from pyllm_core.experiments.reading import check_tokens, on_device
+from pyllm_core.experiments.reading_results import ModelTrace
 from pyllm_core.nn import TransformerBlock, create_causal_mask
 from pyllm_core.nn.model import LanguageModel
-from pyllm_core.nn.streams import Stream
+from pyllm_core.nn.runtime.streams import Stream
 from pyllm_core.spec import ModelConfig, Setup
 
 
 def _windows(config: ModelConfig, more: Callable[[], Sequence[int]], tokens: int, seed: int) -> Iterator[Sequence[int]]:
-    """Pieces of the text in a seeded order. None comes twice before all have come."""
+    """Yield pieces of the long text in a seeded order. None is repeated until all have been used."""
     text = more()
     check_tokens(config, text)
     for index in cycle(Stream(seed, "sample").integers(len(text) // tokens, 2**62).argsort().tolist()):
@@ -24,14 +26,15 @@ def _windows(config: ModelConfig, more: Callable[[], Sequence[int]], tokens: int
 
 def layer_setup(
     model: LanguageModel,
-    seen: Trace,
+    seen: ModelTrace,
     layer: int,
     more: Callable[[], Sequence[int]],
     like: Setup | None = None,
     name: str = "",
 ) -> LayerSetup:
-    """`more` gives the tokens of a long text, for the experiments that sample more inputs than the traced one.
+    """Return a setup that runs one layer of the model on its traced input.
 
+    `more` gives the tokens of a long text, for the experiments that sample more inputs than the traced one.
     Dropout, the seed and the number of runs come from `like`. `name` tells this model and text apart in a cache.
     """
     like, tokens, block = like or Setup(), seen.stream.shape[1], model.blocks[layer]

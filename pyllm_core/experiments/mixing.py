@@ -2,15 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from torch import Tensor
 
-from pyllm_core.experiments.experiment import experiment
-from pyllm_core.experiments.subject import Eval, prepare
-from pyllm_core.experiments.summaries import MAP_ROWS, Array, array, stats
-from pyllm_core.nn.streams import Stream
+from pyllm_core import plots
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.probes import Eval
+from pyllm_core.experiments.infrastructure.subject import prepare
+from pyllm_core.experiments.infrastructure.summaries import MAP_ROWS, Array, array, stats
+from pyllm_core.frames import frame, frame_of_grid
+from pyllm_core.nn.runtime.streams import Stream
 from pyllm_core.spec import Setup, estimate
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 HEADS_SHOWN = 4
 POSITIONS_SHOWN = 512
@@ -21,12 +28,23 @@ class AttentionMaps(NamedTuple):
 
     weights: Array
     peak: Array
+    first_head: int
+
+    def to_frame(self) -> "DataFrame":
+        """Return the weight of each head, query and key."""
+        heads = range(self.first_head, self.first_head + len(self.weights))
+        return frame_of_grid(self.weights, ("head", "query", "key"), "weight", head=heads)
+
+    def plot(self) -> "Figure":
+        """Draw the first head's map."""
+        return plots.as_figure(plots.block.attention(self, 0))
 
 
 @experiment()
 def attention_maps(setup: Setup, first_head: int = 0) -> AttentionMaps:
+    """Record the attention weights of a few heads, from `first_head` on."""
     weights = prepare(setup).trace()["attn_weights"][0, first_head : first_head + HEADS_SHOWN]
-    return AttentionMaps(array(weights[:, :MAP_ROWS, :MAP_ROWS]), array(weights.amax(-1).mean(-1)))
+    return AttentionMaps(array(weights[:, :MAP_ROWS, :MAP_ROWS]), array(weights.amax(-1).mean(-1)), first_head)
 
 
 class Reach(NamedTuple):
@@ -38,11 +56,19 @@ class Reach(NamedTuple):
 
 
 class Perturbation(NamedTuple):
-    """The shown positions begin at `start`; a long sequence is cut to a window round the token."""
+    """How far the change of one token reaches. A long sequence is cut to a window that begins at `start`."""
 
     start: int
     ffn: Reach
     block: Reach
+
+    def to_frame(self) -> "DataFrame":
+        """Return the RMS change at each position, through the FFN alone and through the block."""
+        positions = range(self.start, self.start + len(self.ffn.change))
+        return frame({"position": positions}, ffn=self.ffn.change, block=self.block.change)
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.block.reach(self, whole_block=True))
 
 
 class _Routes(Eval):
@@ -104,9 +130,17 @@ class Reordering(NamedTuple):
     from_same: float
     from_reordered: float
 
+    def to_frame(self) -> "DataFrame":
+        """Return both distances."""
+        return frame({"distance": self._fields}, rms=list(self))
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.block.reordering(self))
+
 
 @experiment(lambda setup: estimate(setup, 2))
 def reordering(setup: Setup) -> Reordering:
+    """Run attention on the tokens in reverse order."""
     subject = prepare(setup)
     usual, turned = (subject.trace(x)["attn_out"] for x in (subject.x, subject.x.flip(1)))
     return Reordering(stats(turned - usual).rms, stats(turned - usual.flip(1)).rms)

@@ -8,36 +8,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pyllm_core.experiments.experiment import checkpoint, inference
-from pyllm_core.experiments.subject import Eval
-from pyllm_core.experiments.summaries import Array, array
-from pyllm_core.experiments.turns import turn_on
+from pyllm_core.experiments.infrastructure.experiment import inference
+from pyllm_core.experiments.infrastructure.probes import Eval
+from pyllm_core.experiments.infrastructure.progress import checkpoint
+from pyllm_core.experiments.infrastructure.summaries import Array, array
+from pyllm_core.experiments.infrastructure.turns import turn_on
+from pyllm_core.experiments.reading_results import EditEffect, LayerStatistics, ModelTrace, Prediction, Ranked
 from pyllm_core.nn import TransformerBlock, create_causal_mask
-from pyllm_core.nn.init import NORMAL_STD
-from pyllm_core.nn.linear import linear
 from pyllm_core.nn.model import LanguageModel
-from pyllm_core.nn.streams import Stream
+from pyllm_core.nn.runtime.init import NORMAL_STD
+from pyllm_core.nn.runtime.linear import linear
+from pyllm_core.nn.runtime.streams import Stream
 from pyllm_core.spec import Cost, ModelConfig, Refusal, Setup, block_flops, estimate
-from pyllm_core.spec.refusal import N_
+from pyllm_core.text.translation import N_
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 TOP = 10
 Target = Literal["neuron", "ffn", "attention"]
-
-
-class Trace(NamedTuple):
-    """`stream` is (layers + 1, tokens, n_embed): each block's input, then the last one's output.
-
-    `hidden` is (layers, tokens, neurons) in float16, and `sizes` the RMS (layers, tokens) of the stream that enters
-    a block and of its two branches. `firing` is the share of neurons whose activation has a positive input.
-    """
-
-    stream: Array
-    hidden: np.ndarray
-    sizes: dict[str, Array]
-    firing: Array
 
 
 class _Tracer(Eval):
@@ -63,17 +52,17 @@ class _Tracer(Eval):
             checkpoint(self.layer / self.layers)
         return x
 
-    def result(self) -> Trace:
+    def result(self) -> ModelTrace:
         stream, hidden = self.stream.numpy(), self.hidden.numpy()
         stream.flags.writeable = hidden.flags.writeable = False
-        return Trace(stream, hidden, {name: array(each) for name, each in self.sizes.items()}, array(self.firing))
+        return ModelTrace(stream, hidden, {name: array(each) for name, each in self.sizes.items()}, array(self.firing))
 
 
 def trace_cost(config: ModelConfig, tokens: int) -> Cost:
     block = config.block
     one = estimate(Setup.of(**block.options(), batch=1, tokens=tokens))
     kept = config.layers * tokens * (4 * block.n_embed + 2 * block.hidden)
-    # Reading a weight from memory takes about as long as using it on 16 tokens.
+    # TracedText a weight from memory takes about as long as using it on 16 tokens.
     return Cost(one.memory + kept, config.layers * block_flops(block, max(tokens, 16)))
 
 
@@ -114,7 +103,8 @@ def check_tokens(config: ModelConfig, ids: Sequence[int]) -> None:
 
 
 @_runs_the_model
-def trace(model: LanguageModel, ids: Sequence[int]) -> Trace:
+def trace(model: LanguageModel, ids: Sequence[int]) -> ModelTrace:
+    """Run the model on the tokens, and keep what the other functions here need."""
     check_tokens(model.config, ids)
     if not 0 < len(ids) <= (model.config.positions or len(ids)):
         raise ValueError(f"the model cannot read {len(ids)} tokens")
@@ -124,8 +114,8 @@ def trace(model: LanguageModel, ids: Sequence[int]) -> Trace:
 
 
 @inference()
-def trace_untrained(config: ModelConfig, ids: Sequence[int]) -> Trace:
-    """The same architecture at its random init, built one block at a time."""
+def trace_untrained(config: ModelConfig, ids: Sequence[int]) -> ModelTrace:
+    """Trace the same architecture with random weights. Its blocks are built one at a time, to save memory."""
     check_tokens(config, ids)
     tracer, d = _Tracer(config, len(ids)), config.block.n_embed
     distinct, where = np.unique(ids, return_inverse=True)
@@ -137,35 +127,15 @@ def trace_untrained(config: ModelConfig, ids: Sequence[int]) -> Trace:
     return tracer.result()
 
 
-class Layers(NamedTuple):
-    """By layer, as medians over tokens, since the first token's values are often far larger than the rest.
-
-    `attention` and `ffn` are a branch's RMS over that of the stream entering the block. `busy` is the smallest share
-    of neurons that holds 90% of the squared activity.
-    """
-
-    attention: Array
-    ffn: Array
-    firing: Array
-    busy: Array
-
-
-def by_layer(seen: Trace) -> Layers:
+def by_layer(seen: ModelTrace) -> LayerStatistics:
     def busy(hidden: np.ndarray) -> float:
         energy = np.sort(np.square(hidden, dtype=np.float32)).cumsum(-1)
         return float(np.median((energy > 0.1 * energy[:, -1:]).mean(-1)))
 
     attention, ffn = (np.median(seen.sizes[name] / seen.sizes["resid_pre"], 1) for name in ("attn_out", "mlp_out"))
-    return Layers(
+    return LayerStatistics(
         attention, ffn, np.median(seen.firing, 1), np.array([busy(hidden) for hidden in seen.hidden], np.float32)
     )
-
-
-class Ranked(NamedTuple):
-    """Tokens or neurons with a value each, strongest first."""
-
-    ids: tuple[int, ...]
-    values: Array
 
 
 def _top(values: Tensor, by: Tensor | None = None) -> Ranked:
@@ -173,30 +143,23 @@ def _top(values: Tensor, by: Tensor | None = None) -> Ranked:
     return Ranked(tuple(ids.tolist()), array(values[ids]))
 
 
-class Prediction(NamedTuple):
-    """The likeliest next tokens, their probabilities (depth, token) if read off earlier, and each depth's own best."""
-
-    top: Ranked
-    by_depth: Array
-    best: Ranked
-
-
 @_runs_the_model
-def predict(model: LanguageModel, seen: Trace, position: int = -1) -> Prediction:
-    """The logit lens: the final norm and head applied to the stream at every depth."""
+def predict(model: LanguageModel, seen: ModelTrace, position: int = -1) -> Prediction:
+    """Apply the final norm and the head to the stream at every depth. This is called the logit lens."""
     chances = model.unembed(on_device(model, seen.stream[:, position])).softmax(-1)
     top, (values, ids) = _top(chances[-1]), chances.max(-1)
     return Prediction(top, array(chances[:, list(top.ids)]), Ranked(tuple(ids.tolist()), array(values)))
 
 
-def strongest(seen: Trace, layer: int, position: int = -1) -> Ranked:
+def strongest(seen: ModelTrace, layer: int, position: int = -1) -> Ranked:
+    """Return the neurons of a layer that are most active at one position."""
     activity = torch.tensor(seen.hidden[layer, position]).float()
     return _top(activity, by=activity.abs())
 
 
 @_runs_the_model
 def promoted(model: LanguageModel, layer: int, neuron: int) -> tuple[Ranked, Ranked]:
-    """The tokens whose logits a neuron's output raises most, and lowers most, if it went straight to the head."""
+    """Return the tokens whose logits a neuron would raise most, and lower most, if it fed the head directly."""
     direction = model.get_parameter(f"blocks.{layer}.ffn.down.weight")[:, neuron]
     if isinstance(model.final_norm, nn.LayerNorm):
         direction = direction - direction.mean()
@@ -224,20 +187,12 @@ class _Editor(Eval):
         return x
 
 
-class Effect(NamedTuple):
-    """The probabilities, before and after an edit, of the tokens that lead on either side."""
-
-    ids: tuple[int, ...]
-    before: Array
-    after: Array
-
-
 @_runs_the_model
-def edited(model: LanguageModel, seen: Trace, edit: Edit, position: int = -1) -> Effect:
-    """Only the layers from the edit on, and the tokens up to the position, are run again. No weight changes."""
+def edited(model: LanguageModel, seen: ModelTrace, edit: Edit, position: int = -1) -> EditEffect:
+    """Predict the next token with the edit in place. No weight changes, and only the affected layers run again."""
     x = on_device(model, seen.stream[edit.layer, : position + 1 or None])[None]
     x = model.run(x, slice(edit.layer, edit.layer + 1), _Editor(edit))
     x = model.run(x, slice(edit.layer + 1, None), Eval())
     before, after = model.unembed(torch.stack((on_device(model, seen.stream[-1, position]), x[0, -1]))).softmax(-1)
     ids = list(dict.fromkeys((*_top(before).ids[: TOP // 2], *_top(after).ids[: TOP // 2])))
-    return Effect(tuple(ids), array(before[ids]), array(after[ids]))
+    return EditEffect(tuple(ids), array(before[ids]), array(after[ids]))

@@ -1,28 +1,46 @@
 """Which experts do the tokens go to?"""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 
-from pyllm_core.experiments.experiment import experiment
-from pyllm_core.experiments.sampling import sample, sample_cost
-from pyllm_core.experiments.subject import prepare
-from pyllm_core.experiments.summaries import Array, array, corner
+from pyllm_core import plots
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.sampling import sample, sample_cost
+from pyllm_core.experiments.infrastructure.subject import prepare
+from pyllm_core.experiments.infrastructure.summaries import Array, array, corner
+from pyllm_core.frames import frame
 from pyllm_core.spec import Setup
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 TOKENS = 1024
 
 
 class Routing(NamedTuple):
-    """`weights` is (token, expert) for the first sequence. `load` is each expert's share of `tokens` sampled tokens."""
+    """Where the tokens go.
+
+    `weights` has the shape (token, expert), for the first sequence. `load` is each expert's share of `tokens` sampled
+    tokens.
+    """
 
     weights: Array
     load: Array
     tokens: int
 
+    def to_frame(self) -> "DataFrame":
+        """Return each expert's share of the tokens."""
+        return frame({"expert": range(len(self.load))}, load=self.load)
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.activations.load(self))
+
 
 @experiment(lambda setup: sample_cost(setup, TOKENS))
 def routing(setup: Setup) -> Routing:
+    """Record the router's choices, on the setup's input and on more sampled tokens."""
     if not (experts := setup.block.ffn.experts):
         raise ValueError("routing needs a block with experts")
     subject, counts = prepare(setup), torch.zeros(experts, dtype=torch.int64)

@@ -1,26 +1,32 @@
 """Does dropout at one site do what the theory says?"""
 
 from math import prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import Tensor
 
+from pyllm_core import plots
 from pyllm_core.experiments.dropout import runs_cost
-from pyllm_core.experiments.experiment import experiment
-from pyllm_core.experiments.runs import Masks, Moments, train_outputs
-from pyllm_core.experiments.subject import prepare
-from pyllm_core.experiments.summaries import Array, array
-from pyllm_core.nn.probe import Dropout
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.runs import Masks, Moments, train_outputs
+from pyllm_core.experiments.infrastructure.subject import prepare
+from pyllm_core.experiments.infrastructure.summaries import Array, array
+from pyllm_core.frames import frame
+from pyllm_core.nn.runtime.probe import Dropout
 from pyllm_core.spec import Setup
 from pyllm_core.spec.config import DropoutConfig, Site
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 _POINTS = 500
 # Nothing stands between these two, so they act on the same values.
 _IN_A_ROW: tuple[Site, ...] = ("ffn_output", "ffn_branch")
 
 
-class Effect(NamedTuple):
+class DropoutEffect(NamedTuple):
     """The share of non-zero values zeroed, the mean relative to the input, and the variance per unit of x²."""
 
     zeroed: float
@@ -32,19 +38,26 @@ def _chain(site: Site) -> tuple[Site, ...]:
     return _IN_A_ROW if site in _IN_A_ROW else (site,)
 
 
-def theory(dropout: DropoutConfig, site: Site) -> Effect:
-    """For the FFN's output and its branch, the effect of the two together."""
+def theory(dropout: DropoutConfig, site: Site) -> DropoutEffect:
+    """Return the expected effect of dropout at a site. For the FFN's output and branch, it is that of both together."""
     keep = prod(1 - dropout.rates()[each] for each in _chain(site))
-    return Effect(1 - keep, 1.0, (1 - keep) / keep)
+    return DropoutEffect(1 - keep, 1.0, (1 - keep) / keep)
 
 
 class SiteCheck(NamedTuple):
     """Theory beside measurement, with some elements' input `x` and measured variance."""
 
-    theory: Effect
-    measured: Effect
+    theory: DropoutEffect
+    measured: DropoutEffect
     x: Array
     variance: Array
+
+    def to_frame(self) -> "DataFrame":
+        """Return each quantity in theory and as measured."""
+        return frame({"quantity": DropoutEffect._fields}, theory=list(self.theory), measured=list(self.measured))
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.dropout.site(self))
 
 
 class _Watcher(Masks):
@@ -66,6 +79,7 @@ class _Watcher(Masks):
 
 @experiment(runs_cost)
 def site_check(setup: Setup, site: Site) -> SiteCheck:
+    """Measure the effect of dropout at one site, with all other sites off."""
     watcher, moments, survivors = _Watcher(setup, site), None, 0
     for outputs in train_outputs(setup, prepare(setup), watcher, setup.run.runs):
         after = watcher.after.expand(len(outputs), *watcher.before.shape)
@@ -75,7 +89,7 @@ def site_check(setup: Setup, site: Site) -> SiteCheck:
     assert moments is not None
     x, variance = moments.centre.cpu().double().flatten(), moments.variance.flatten()
     energy = x.square().sum()
-    measured = Effect(
+    measured = DropoutEffect(
         zeroed=float(1 - survivors / (x.count_nonzero().double() * moments.count)),
         mean=float(1 + moments.drift.flatten() @ x / energy),
         variance=float(variance.sum() / energy),

@@ -1,26 +1,40 @@
 """What does the signal look like at each stage of the block, and what does each branch add?"""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from torch import Tensor
 from torch.nn import functional as F
 
-from pyllm_core.experiments.experiment import experiment
-from pyllm_core.experiments.subject import prepare
-from pyllm_core.experiments.summaries import Histogram, Stats, histograms, stats
+from pyllm_core import plots
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.subject import prepare
+from pyllm_core.experiments.infrastructure.summaries import Histogram, Stats, histograms, stats
+from pyllm_core.frames import frame_of_records
 from pyllm_core.spec import Setup
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 
 class Stages(NamedTuple):
-    """`stats` is in the order of the forward pass."""
+    """The statistics of each stage, in the order of the forward pass, and histograms of the input and output."""
 
     stats: dict[str, Stats]
     input: Histogram
     output: Histogram
 
+    def to_frame(self) -> "DataFrame":
+        """Return the statistics of each stage."""
+        return frame_of_records("stage", self.stats)
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.block.rms_by_stage(self))
+
 
 @experiment()
 def block_stages(setup: Setup) -> Stages:
+    """Measure the signal at each stage of one pass in eval mode."""
     seen = prepare(setup).trace()
     names = ["resid_pre", "attn_in", "attn_out", "resid_mid", "mlp_in", "mlp_hidden", "mlp_out", "resid_post"]
     if setup.block.norm.placement == "post":
@@ -33,7 +47,7 @@ def block_stages(setup: Setup) -> Stages:
 
 
 class Change(NamedTuple):
-    """Output against input: the mean absolute difference, and the cosine averaged over tokens."""
+    """How an output differs from its input: the mean absolute difference, and the mean cosine of their tokens."""
 
     l1: float
     cosine: float
@@ -46,6 +60,13 @@ class Branches(NamedTuple):
     attn_out: Histogram
     mlp_out: Histogram
 
+    def to_frame(self) -> "DataFrame":
+        """Return how much each half, and the whole block, changes the stream."""
+        return frame_of_records("step", {"attention": self.attention, "ffn": self.ffn, "block": self.block})
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.block.added(self))
+
 
 def change(before: Tensor, after: Tensor) -> Change:
     before, after = before.double(), after.double()
@@ -55,6 +76,7 @@ def change(before: Tensor, after: Tensor) -> Change:
 
 @experiment()
 def branches(setup: Setup) -> Branches:
+    """Measure what attention and the FFN each add to the stream."""
     seen = prepare(setup).trace()
     pre, mid, post = seen["resid_pre"], seen["resid_mid"], seen["resid_post"]
     added = histograms(seen["attn_out"], seen["mlp_out"], trim=setup.trained)

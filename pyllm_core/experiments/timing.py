@@ -1,21 +1,29 @@
 """How long does a forward pass take?"""
 
 from time import perf_counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from torch import Tensor
 
-from pyllm_core.experiments.devices import synchronize
-from pyllm_core.experiments.experiment import checkpoint, experiment
-from pyllm_core.experiments.subject import Eval, prepare
+from pyllm_core import plots
+from pyllm_core.experiments.infrastructure.devices import synchronize
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.probes import Eval
+from pyllm_core.experiments.infrastructure.progress import checkpoint
+from pyllm_core.experiments.infrastructure.subject import prepare
+from pyllm_core.frames import frame
 from pyllm_core.spec import Cost, Setup, block_flops, estimate
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 REPEATS = 9
 _SECONDS = 0.05
 
 
 class Timing(NamedTuple):
-    """The best seconds of each half, with its norm and its sum. Other work on the machine only ever adds time."""
+    """The shortest time of each half of the block, in seconds, including its norm and its residual sum."""
 
     attention: float
     ffn: float
@@ -23,6 +31,13 @@ class Timing(NamedTuple):
     flops: int
     device: str
     passes: int
+
+    def to_frame(self) -> "DataFrame":
+        """Return the seconds of each half and of the whole block."""
+        return frame({"step": ("attention", "ffn", "block")}, seconds=[self.attention, self.ffn, self.total])
+
+    def plot(self) -> "Figure":
+        return plots.as_figure(plots.block.timing(self))
 
 
 class _Halfway(Eval):
@@ -41,6 +56,7 @@ def _now(x: Tensor) -> float:
 
 @experiment(lambda setup: Cost(estimate(setup).memory, estimate(setup, REPEATS).flops))
 def forward_time(setup: Setup) -> Timing:
+    """Time several forward passes and keep the best, since other work on the machine only ever adds time."""
     subject, halfway = prepare(setup), _Halfway()
     laps: list[tuple[float, float]] = []
     deadline = perf_counter() + _SECONDS

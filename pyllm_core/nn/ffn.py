@@ -1,37 +1,28 @@
-"""The feed-forward network: one class for all variants."""
+"""The feed-forward network (FFN), plain or gated."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from copy import deepcopy
+from typing import Any, ClassVar, Unpack
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from torch import Tensor
 from torch.types import Device
 
-from pyllm_core.nn.linear import Linear, RoutedLinear
-from pyllm_core.nn.norms import widen
-from pyllm_core.nn.probe import PLAIN, Dropout, Probe
+from pyllm_core.nn.activations import ACTIVATIONS
+from pyllm_core.nn.runtime.linear import Linear
+from pyllm_core.nn.runtime.options import FFNOptions, Placement
+from pyllm_core.nn.runtime.probe import Dropout, Observable, observe
 from pyllm_core.spec.config import FFNConfig
-from pyllm_core.spec.variants import VARIANTS, Activation, VariantName
-
-ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
-    "relu": F.relu,
-    "gelu": F.gelu,
-    "gelu_tanh": partial(F.gelu, approximate="tanh"),
-    "silu": F.silu,
-    "relu2": lambda x: F.relu(x).square(),
-    "identity": lambda x: x,
-    "sigmoid": torch.sigmoid,
-}
 
 
-class FeedForward(nn.Module):
-    """Drops the output at `dropout`, and the hidden layer too unless `hidden_dropout` says otherwise.
+class FeedForward(Observable):
+    """Widens each token, applies an activation, and narrows it again. It treats every token on its own.
 
-    `options` are those of `FFNConfig`: hidden, multiple_of and ffn_bias, and for a mixture experts, top_k,
-    top_k_norm and shared_hidden.
+    `dropout` acts on the output, and on the hidden layer too unless `hidden_dropout` gives that another rate.
+    A `config` stands in for all the options. With `experts`, the result is a `MixtureOfExperts`.
     """
+
+    default_variant: ClassVar[str] = "gelu"
+    drops_hidden_layer: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -39,53 +30,51 @@ class FeedForward(nn.Module):
         expansion: float = 4,
         dropout: float = 0.1,
         *,
-        ffn: VariantName = "gelu",
         hidden_dropout: float | None = None,
+        config: FFNConfig | None = None,
         device: Device = None,
         dtype: torch.dtype | None = None,
-        **options: Any,
+        **options: Unpack[FFNOptions],
     ) -> None:
         super().__init__()
-        self.config = config = FFNConfig.of(ffn=ffn, expansion=expansion, **options)
-        hidden, experts, shared = config.width(n_embed), config.experts, config.shared_hidden
-        placement: dict[str, Any] = {"device": device, "dtype": dtype}
-        kind: Callable[..., nn.Module] = partial(RoutedLinear, experts) if experts else Linear
-        linear = partial(kind, bias=config.has_bias, **placement)
-        self.activation = VARIANTS[ffn].activation
-        self.router = Linear(n_embed, experts, bias=False, **placement) if experts else None
-        self.gate = linear(n_embed, hidden) if config.gated else None
-        self.up = linear(n_embed, hidden)
-        self.down = linear(hidden, n_embed)
-        self.shared = None
-        if experts and shared:
-            self.shared = FeedForward(n_embed, dropout=0, ffn=ffn, hidden=shared, ffn_bias=config.bias, **placement)
-        self.drop_hidden = Dropout("ffn_hidden", dropout if hidden_dropout is None else hidden_dropout)
+        self.config = config = FFNConfig.given(config, options, ffn=self.default_variant, expansion=expansion)
+        hidden, placement = config.width(n_embed), Placement(device=device, dtype=dtype)
+        if hidden_dropout is None:
+            hidden_dropout = dropout if self.drops_hidden_layer else 0.0
+
+        self.gate = Linear(n_embed, hidden, config.has_bias, **placement) if config.gated else None
+        self.up = Linear(n_embed, hidden, config.has_bias, **placement)
+        self.activation = deepcopy(ACTIVATIONS[config.activation])
+        self.drop_hidden = Dropout("ffn_hidden", hidden_dropout)
+        self.down = Linear(hidden, n_embed, config.has_bias, **placement)
         self.drop_output = Dropout("ffn_output", dropout)
 
-    def forward(self, x: Tensor, *, probe: Probe = PLAIN) -> Tensor:
-        y = self._mixture(x, probe, self.router(x)) if self.router else self.down(self._hidden(x, probe))
-        return probe.drop(self.drop_output, y)
+    def forward(self, x: Tensor) -> Tensor:
+        x = observe("mlp_in", x)
+        if self.gate is None:
+            hidden = observe("mlp_pre", self.up(x))
+            hidden = observe("mlp_act", self.activation(hidden))
+        else:
+            gate = observe("mlp_pre", self.gate(x))
+            gate = observe("mlp_act", self.activation(gate))
+            hidden = gate * observe("mlp_value", self.up(x))
+        hidden = self.drop_hidden(observe("mlp_hidden", hidden))
+        return observe("mlp_out", self.drop_output(self.down(hidden)))
 
-    def _hidden(self, x: Tensor, probe: Probe, *choice: Tensor) -> Tensor:
-        pre = probe("mlp_pre", (self.gate or self.up)(x, *choice))
-        hidden = probe("mlp_act", ACTIVATIONS[self.activation](pre))
-        if self.gate:
-            hidden = hidden * probe("mlp_value", self.up(x, *choice))
-        return probe.drop(self.drop_hidden, probe("mlp_hidden", hidden))
+    def __new__(cls, *args: Any, **keywords: Any) -> Any:
+        if not keywords.get("experts"):
+            return super().__new__(cls)
+        # A mixture's shared expert is a FeedForward, so that module imports this one.
+        from pyllm_core.nn.experts import MixtureOfExperts
 
-    def _mixture(self, x: Tensor, probe: Probe, scores: Tensor) -> Tensor:
-        """A token's hidden layer is that of its chosen experts, side by side. The shared expert is not probed."""
-        weights, choice = probe("mlp_router", widen(scores).softmax(-1)).topk(self.config.top_k)
-        weights = probe("mlp_weights", weights / weights.sum(-1, keepdim=True) if self.config.top_k_norm else weights)
-        choice = probe("mlp_choice", choice)
-        outputs = self.down(self._hidden(x, probe, choice), choice)
-        # (..., top_k * n_embed) -> (..., n_embed)
-        y: Tensor = (outputs.unflatten(-1, (self.config.top_k, -1)) * weights[..., None].to(x.dtype)).sum(-2)
-        return y + self.shared(x) if self.shared else y
+        defaults: dict[str, Any] = {"ffn": cls.default_variant}
+        if not cls.drops_hidden_layer:
+            defaults["hidden_dropout"] = 0.0
+        return MixtureOfExperts(*args, **defaults | keywords)
 
 
 class FeedForwardSwiGLU(FeedForward):
-    """LLaMA's FFN: no biases, its width rule, and dropout on the output alone."""
+    """LLaMA's FFN: a SiLU gate, no biases, two thirds of the plain width, and dropout on the output alone."""
 
-    def __init__(self, n_embed: int, expansion: float = 4, dropout: float = 0.1, **options: Any) -> None:
-        super().__init__(n_embed, expansion, dropout, ffn="swiglu", **{"hidden_dropout": 0.0, **options})
+    default_variant = "swiglu"
+    drops_hidden_layer = False

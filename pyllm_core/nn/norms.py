@@ -1,4 +1,4 @@
-"""The two normalisations."""
+"""The two normalisations. Each rescales every token on its own."""
 
 import torch
 from torch import Tensor, nn
@@ -6,11 +6,13 @@ from torch.types import Device
 
 
 def widen(x: Tensor) -> Tensor:
-    """At least float32, for statistics: in float16, squares overflow from 256 upwards."""
+    """Return `x` in at least float32. In float16, squares overflow from 256 upwards."""
     return x.to(torch.promote_types(x.dtype, torch.float32))
 
 
 class RMSNorm(nn.Module):
+    """Divides each token by the root of its mean square, and multiplies it by a learned gain."""
+
     def __init__(
         self, n_embed: int, *, eps: float = 1e-6, device: Device = None, dtype: torch.dtype | None = None
     ) -> None:
@@ -20,8 +22,12 @@ class RMSNorm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         wide = widen(x)
-        scale = torch.rsqrt(wide.square().mean(-1, keepdim=True) + self.eps)
-        return (wide * scale).to(x.dtype) * self.weight
+        mean_square = wide.square().mean(-1, keepdim=True)
+        normalised = wide * torch.rsqrt(mean_square + self.eps)
+        return normalised.to(x.dtype) * self.weight
+
+    def extra_repr(self) -> str:
+        return f"{len(self.weight)}, eps={self.eps}"
 
 
 NORMS: dict[str, type[RMSNorm | nn.LayerNorm]] = {"rmsnorm": RMSNorm, "layernorm": nn.LayerNorm}

@@ -22,7 +22,7 @@ from pyllm_core.pretrained.files import (
 )
 from pyllm_core.spec import Refusal
 from pyllm_core.spec.locating import hub_errors, hub_id
-from pyllm_core.spec.refusal import N_
+from pyllm_core.text.translation import N_
 
 
 def _size(repo: str, revision: str, file: str) -> int | None:

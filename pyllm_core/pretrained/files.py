@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from pyllm_core.spec import Refusal
 from pyllm_core.spec.locating import hub_id
-from pyllm_core.spec.refusal import N_
+from pyllm_core.text.translation import N_
 
 CONFIG, TOKENIZER = "config.json", "tokenizer.json"
 SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer, decoders
 
 from pyllm_core.pretrained.files import TOKENIZER
 from pyllm_core.spec import Refusal
-from pyllm_core.spec.refusal import N_
+from pyllm_core.text.translation import N_
 
 # Byte-level vocabularies write printable bytes as themselves, and the rest as the characters from 256 upwards.
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]

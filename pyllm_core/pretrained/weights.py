@@ -14,7 +14,7 @@ from pyllm_core.pretrained.files import weight_files
 from pyllm_core.spec import ModelConfig, Refusal, from_config_json
 from pyllm_core.spec.json_file import json_object
 from pyllm_core.spec.locating import config_bytes
-from pyllm_core.spec.refusal import N_
+from pyllm_core.text.translation import N_
 
 FAMILIES = ("gpt2", "llama", "qwen2", "qwen3")
 
@@ -29,7 +29,7 @@ _BUFFER = re.compile(r"\.attn\.(masked_)?bias$|\.inv_freq$")
 
 
 def read_config(folder: Path) -> ModelConfig:
-    """The model's config, if our block can run it."""
+    """Return the model's config, or refuse a model that our block cannot run."""
     data = config_bytes(folder)
     config, file = from_config_json(data), json_object(data)
     if file["model_type"] not in FAMILIES:
@@ -42,7 +42,10 @@ def read_config(folder: Path) -> ModelConfig:
 
 
 def _ours(name: str, tensor: Tensor) -> Iterator[tuple[str, Tensor]]:
-    """GPT-2 joins q, k and v, and stores its matrices as (in, out). A transposed view multiplies as fast as a copy."""
+    """Yield a stored tensor under our names and in our layout.
+
+    GPT-2 joins q, k and v, and stores its matrices as (in, out). A transposed view multiplies as fast as a copy.
+    """
     path = ".".join(filter(None, (_NAMES.get(word, word) for word in name.split("."))))
     path = path.replace("attn.c_proj", "attn.out").replace("ffn.c_proj", "ffn.down")
     if ".c_attn." in path:
@@ -53,7 +56,7 @@ def _ours(name: str, tensor: Tensor) -> Iterator[tuple[str, Tensor]]:
 
 
 def load_model(folder: Path, device: str = "cpu") -> LanguageModel:
-    """In float32 and eval mode, without gradients. On a CPU, float32 files are mapped and not copied."""
+    """Load a model in float32 and eval mode, without gradients. On a CPU, float32 files are mapped, not copied."""
     model = LanguageModel(read_config(folder), device="meta")
     tensors: dict[str, Tensor] = {}
     for file in weight_files(folder):

@@ -28,7 +28,7 @@ class Cost(NamedTuple):
         return self.memory <= limit.memory and self.flops <= limit.flops
 
     def then(self, other: "Cost") -> "Cost":
-        """This work and then the other, each freeing its memory."""
+        """Return the cost of doing this work and then the other, when each frees its memory."""
         return Cost(max(self.memory, other.memory), self.flops + other.flops)
 
     @classmethod
@@ -38,7 +38,7 @@ class Cost(NamedTuple):
 
 
 def _activation_values(setup: Setup) -> int:
-    """The values that one forward pass creates."""
+    """Count the values that one forward pass creates."""
     block, run = setup.block, setup.run
     heads, _, head_size = block.attention.shape(block.n_embed)
     per_token = (
@@ -51,23 +51,23 @@ def _activation_values(setup: Setup) -> int:
 
 
 def _activation_bytes(setup: Setup) -> int:
-    """One pass's tensors and the wider copies that statistics are taken on; the tests hold it above measured peaks."""
+    """Estimate the bytes of one pass, with the wider copies that statistics need. Tests hold it above real peaks."""
     block, run = setup.block, setup.run
     heads, _, head_size = block.attention.shape(block.n_embed)
-    per_token = 104 * block.n_embed + 32 * heads * head_size + 34 * block.hidden_in_use + (16 * heads + 2) * run.tokens
+    per_token = 116 * block.n_embed + 32 * heads * head_size + 34 * block.hidden_in_use + (16 * heads + 2) * run.tokens
     if block.ffn.experts:
         per_token += 16 * (block.ffn.top_k * block.n_embed + block.ffn.experts)
     return run.batch * run.tokens * per_token * (2 if run.dtype == "float64" else 1)
 
 
 def passes_per_chunk(setup: Setup) -> int:
-    """How many forward passes to batch: enough to keep the matrix products busy, few enough to stay in cache."""
+    """Return how many passes to batch: enough to keep the matrix products busy, few enough to stay in cache."""
     rows = setup.run.batch * setup.run.tokens
     return max(1, _CHUNK_VALUES // _activation_values(setup), min(setup.block.n_embed // 2, 1024) // rows)
 
 
 def estimate(setup: Setup, passes: int = 1) -> Cost:
-    """Building the block and running the input through it `passes` times, in chunks."""
+    """Estimate the cost of building the block and running its input through it `passes` times."""
     weights, values = total(block_parts(setup.block)), _activation_values(setup)
     size = {"float64": 8, "float32": 4}.get(setup.run.dtype, 2)
     memory = weights * size + _activation_bytes(setup) * min(passes, passes_per_chunk(setup))

@@ -53,8 +53,10 @@ def _linear(component: Component, name: str, rows: Axis, columns: Axis, bias: bo
 
 
 def _norm(name: str, block: BlockConfig, size: Axis | None = None) -> Iterator[Part]:
-    for tensor in ("weight", "bias") if block.norm.kind == "layernorm" else ("weight",):
-        yield Part("norms", f"{name}.{tensor}", (size or {"d": block.n_embed},))
+    axes = (size or {"d": block.n_embed},)
+    yield Part("norms", f"{name}.weight", axes)
+    if block.norm.kind == "layernorm":
+        yield Part("norms", f"{name}.bias", axes)
 
 
 def _attention(block: BlockConfig) -> Iterator[Part]:
@@ -64,8 +66,11 @@ def _attention(block: BlockConfig) -> Iterator[Part]:
     for name, rows in (("q", queries), ("k", keys), ("v", keys)):
         yield from _linear("attention", f"attn.{name}", rows, d, attention.qkv_bias)
     yield from _linear("attention", "attn.out", d, queries, attention.out_bias)
-    for name, rows in (("q", queries), ("k", keys)) if attention.qk_norm != "off" else ():
-        yield from _norm(f"attn.{name}_norm", block, rows if attention.qk_norm == "all" else {"head_size": head_size})
+    if attention.qk_norm != "off":
+        for name, rows in (("q", queries), ("k", keys)):
+            yield from _norm(
+                f"attn.{name}_norm", block, rows if attention.qk_norm == "all" else {"head_size": head_size}
+            )
 
 
 def _latent_attention(block: BlockConfig, traits: Traits, kv_rank: int) -> Iterator[Part]:
@@ -88,8 +93,9 @@ def _latent_attention(block: BlockConfig, traits: Traits, kv_rank: int) -> Itera
 
 def _plain_ffn(name: str, block: BlockConfig, hidden: Axis) -> Iterator[Part]:
     d = {"d": block.n_embed}
-    for matrix in ("gate", "up") if block.ffn.gated else ("up",):
-        yield from _linear("ffn", f"{name}.{matrix}", hidden, d, block.ffn.has_bias)
+    if block.ffn.gated:
+        yield from _linear("ffn", f"{name}.gate", hidden, d, block.ffn.has_bias)
+    yield from _linear("ffn", f"{name}.up", hidden, d, block.ffn.has_bias)
     yield from _linear("ffn", f"{name}.down", d, hidden, block.ffn.has_bias)
 
 
@@ -108,16 +114,18 @@ def _ffn(block: BlockConfig, traits: Traits) -> Iterator[Part]:
 
 
 def block_parts(block: BlockConfig, traits: Traits = NO_TRAITS) -> list[Part]:
-    return [
-        *(_latent_attention(block, traits, traits.kv_rank) if traits.kv_rank else _attention(block)),
-        *[Part("attention", "attn.sinks", ({"heads": block.attention.heads},))] * traits.sinks,
-        *_ffn(block, traits),
-        *(part for name in _NORMS.get(traits.wiring, ("norm1", "norm2")) for part in _norm(name, block)),
-    ]
+    """Return every parameter tensor of one block."""
+    parts = list(_latent_attention(block, traits, traits.kv_rank) if traits.kv_rank else _attention(block))
+    if traits.sinks:
+        parts.append(Part("attention", "attn.sinks", ({"heads": block.attention.heads},)))
+    parts += _ffn(block, traits)
+    for name in _NORMS.get(traits.wiring, ("norm1", "norm2")):
+        parts += _norm(name, block)
+    return parts
 
 
 def model_parts(model: ModelConfig) -> list[Part]:
-    """A tied output head is the token embedding, so it is listed once."""
+    """Return every parameter tensor of a model. A tied output head is the token embedding, so it is listed once."""
     block, d, vocab = model.block, {"d": model.block.n_embed}, {"vocab": model.vocab}
     embedding = {"embed_size": model.embed_size} if model.embed_size else d
     parts = [Part("token_embedding", "token_embedding.weight", (vocab, embedding))]
@@ -130,7 +138,7 @@ def model_parts(model: ModelConfig) -> list[Part]:
         parts.append(Part("position_embedding", "position_embedding.weight", ({"positions": model.positions}, d)))
     dense = model.dense_layers if block.ffn.experts else 0
     for part in block_parts(block, model.traits):
-        parts.append(replace(part, copies=model.layers - dense * (part.component == "ffn")))
+        parts.append(replace(part, copies=model.layers - dense if part.component == "ffn" else model.layers))
     dense_ffn = _plain_ffn("dense_ffn", block, {"dense_hidden": model.dense_hidden or block.hidden})
     parts += [replace(part, copies=dense) for part in dense_ffn]
     if block.norm.placement == "pre":
@@ -141,7 +149,7 @@ def model_parts(model: ModelConfig) -> list[Part]:
 
 
 def active(parts: Iterable[Part]) -> int:
-    """All parameters but the routed experts that a token does not use."""
+    """Count all parameters but the routed experts that a token does not use."""
     return sum(part.active for part in parts)
 
 
@@ -157,19 +165,19 @@ def by_component(parts: Iterable[Part]) -> dict[Component, int]:
 
 
 def ffn_share(block: BlockConfig, traits: Traits = NO_TRAITS) -> float:
-    """The FFN's share of a block's weight matrices, without biases and norms."""
+    """Return the FFN's share of a block's weight matrices, without biases and norms."""
     counts = by_component(part for part in block_parts(block, traits) if part.is_matrix)
     return counts["ffn"] / sum(counts.values())
 
 
 def matching_width(count: Callable[[int], int], budget: int) -> int:
-    """The hidden width whose parameter `count` is nearest the budget. The count is linear in the width."""
+    """Return the hidden width whose parameter `count` is nearest the budget. The count is linear in the width."""
     step = count(2) - count(1)
     return min(max(1, 1 + round((budget - count(1)) / step)), 2**24) if step else 1
 
 
 def at_budget(block: BlockConfig, budget: int) -> BlockConfig:
-    """The block with its FFN resized to bring it nearest to `budget` parameters."""
+    """Return the block with its FFN resized to bring it nearest to `budget` parameters."""
     return block.replace(hidden=matching_width(lambda hidden: total(block_parts(block.replace(hidden=hidden))), budget))
 
 
@@ -187,7 +195,7 @@ class GatedBudget(NamedTuple):
 
 
 def gated_budget(n_embed: int, ffn: FFNConfig) -> GatedBudget:
-    """For a plain FFN, the budget of the gated one that would replace it."""
+    """Compare a gated FFN with the plain one. Given a plain FFN, it takes the gated one that would replace it."""
     steps = width_steps(n_embed, ffn.expansion, ffn.multiple_of)
     width = ffn.width(n_embed) if ffn.gated else steps.rounded
     return GatedBudget(steps, width, 2 * n_embed * steps.plain, 3 * n_embed * width)

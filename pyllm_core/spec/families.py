@@ -20,7 +20,7 @@ Read = Callable[[Key], Any]
 
 
 class Family(NamedTuple):
-    """An option is a constant, a `Key`, or a function of other keys.
+    """How to read one model type. Each of its options is a constant, a `Key`, or a function of other keys.
 
     `only` holds keys whose other values would change the count in a way that we cannot describe.
     `quirks` says, in the same three forms, whether the block has each trait that changes no count.
@@ -87,7 +87,10 @@ def _biases(default: bool, key: str = "attention_bias") -> dict[str, Key]:
 def _window(
     size: int | None, slides: Callable[[Read, int], bool] | None = None, switched: bool = False
 ) -> dict[str, Any]:
-    """`slides` tells which layers use the window where `layer_types` does not; without it, all do."""
+    """Return the rules for a sliding window.
+
+    `slides` tells which layers use it in a file with no `layer_types`. Without it, all layers do.
+    """
 
     def window(read: Read) -> Any:
         on = not switched or read(Key("use_sliding_window", False))
@@ -135,7 +138,7 @@ def _opt_embedding(read: Read) -> Any:
 
 
 def _gemma_activation(read: Read) -> Any:
-    """The first Gemma files say "gelu" and mean its tanh form."""
+    """Read the activation. The first Gemma files say "gelu" and mean its tanh form."""
     name = read(Key("hidden_act", "gelu_pytorch_tanh"))
     return "gelu_pytorch_tanh" if name == "gelu" else name
 

@@ -11,27 +11,17 @@ from pydantic import ValidationError
 from pyllm_core.spec.config import FFNConfig, ModelConfig
 from pyllm_core.spec.families import FAMILIES, Family, Key
 from pyllm_core.spec.json_file import json_object
-from pyllm_core.spec.refusal import N_, Refusal
-from pyllm_core.spec.variants import VARIANTS
+from pyllm_core.spec.refusal import Refusal
+from pyllm_core.spec.variants import ACTIVATION_NAMES, VARIANTS
+from pyllm_core.text.translation import N_
 
 MainSize = Literal["n_embed", "layers", "heads", "kv_heads", "hidden", "experts", "top_k", "vocab"]
 
-_ACTIVATIONS = {
-    **dict.fromkeys(("gelu_new", "gelu_fast", "gelu_pytorch_tanh", "gelu_python_tanh", "gelu_accurate"), "gelu_tanh"),
-    "gelu": "gelu", "gelu_python": "gelu", "relu": "relu", "relu2": "relu2", "silu": "silu", "swish": "silu",
-    "linear": "identity", "sigmoid": "sigmoid",
-}  # fmt: skip
+_ACTIVATIONS = {in_file: ours for ours, names in ACTIVATION_NAMES.items() for in_file in names.in_files}
+# The rest of transformers' activations that have no parameters. They can be counted, even where we cannot run them.
 _WITHOUT_WEIGHTS = {
-    *_ACTIVATIONS,
-    "gelu_10",
-    "hardswish",
-    "laplace",
-    "leaky_relu",
-    "mish",
-    "quick_gelu",
-    "relu6",
-    "tanh",
-}
+    *_ACTIVATIONS, "gelu_10", "hardswish", "laplace", "leaky_relu", "mish", "quick_gelu", "relu6", "tanh",
+}  # fmt: skip
 _OTHER_KINDS = {
     N_("{type} is an encoder-only model; only decoder-only Transformers are sized."): ("bert", "electra", "mpnet"),
     N_("{type} is a state-space or recurrent model; only decoder-only Transformers are sized."): (
@@ -84,7 +74,7 @@ class _Reader:
         _refuse(key, self.file.get(key))
 
     def check(self, options: dict[str, Any]) -> None:
-        """Each option against its own range."""
+        """Check each option against its own range, and blame the key that it came from."""
         for name, value in options.items():
             try:
                 ModelConfig.check(name, value)
@@ -111,7 +101,7 @@ def _family(file: Mapping[str, Any]) -> Family:
 
 
 def _text_model(file: dict[str, Any]) -> dict[str, Any]:
-    """Gemma 3 nests its language model beside an image encoder, which is not counted."""
+    """Return the keys of the language model. Gemma 3 nests them beside an image encoder, which is not counted."""
     if file.get("model_type") != "gemma3":
         return file
     if not isinstance(text := file.get("text_config") or {}, dict):
@@ -205,8 +195,10 @@ def _settle_layers(read: _Reader, options: dict[str, Any]) -> None:
 
 
 def _check_head(read: _Reader, tied: bool) -> None:
-    """A classifier has another head, and a bare model none, which matters unless the head is tied."""
-    endings = ("CausalLM", "LMHeadModel", "ConditionalGeneration", *["Model"] * tied)
+    """Refuse a classifier, whose head is another, and a bare model with no head unless its head would be tied."""
+    endings: tuple[str, ...] = ("CausalLM", "LMHeadModel", "ConditionalGeneration")
+    if tied:
+        endings += ("Model",)
     names = read(Key("architectures", [], nullable=True))
     if names and not any(str(name).endswith(endings) for name in names):
         _refuse("architectures", names)
@@ -226,7 +218,7 @@ class Imported(NamedTuple):
 
 
 def _assumed(read: _Reader, family: Family) -> dict[MainSize, str]:
-    """An absent key whose default follows from other keys, such as one KV head for each head, is no assumption."""
+    """Return the sizes that took a fixed default. One that follows from other keys, as KV heads may, is left out."""
     rules = {size: family.options.get(size) for size in get_args(MainSize)}
     return {
         size: rule.name

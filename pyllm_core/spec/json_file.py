@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from pyllm_core.spec.refusal import N_, Refusal
+from pyllm_core.spec.refusal import Refusal
+from pyllm_core.text.translation import N_
 
 MAX_BYTES = 1_000_000
 

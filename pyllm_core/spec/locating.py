@@ -12,7 +12,8 @@ from pyllm_core.spec.config import ModelConfig
 from pyllm_core.spec.importing import Imported, import_config
 from pyllm_core.spec.json_file import MAX_BYTES
 from pyllm_core.spec.presets import PRESETS
-from pyllm_core.spec.refusal import N_, Refusal
+from pyllm_core.spec.refusal import Refusal
+from pyllm_core.text.translation import N_
 
 if TYPE_CHECKING:
     from httpx2 import Response

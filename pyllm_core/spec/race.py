@@ -1,7 +1,7 @@
 """A race: small byte-level language models that differ in one thing, at one parameter budget."""
 
 from bisect import bisect
-from typing import Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -9,36 +9,59 @@ from pyllm_core.spec.base import Config
 from pyllm_core.spec.config import ModelConfig, Rate
 from pyllm_core.spec.costs import Cost
 from pyllm_core.spec.counts import matching_width, model_parts, total
+from pyllm_core.spec.options import Option
 from pyllm_core.spec.sizing import TRAINING_PASSES, forward_flops, saved_values, summed
-from pyllm_core.spec.variants import VARIANTS, VariantName
+from pyllm_core.spec.variants import VARIANT_LABELS, VARIANTS, VariantName
+from pyllm_core.text.translation import N_
 
 HEADS = 4
 MARKS = 20
 """How many times a race measures its models, after once at the start."""
 HELD_OUT_TOKENS = 4096
 
+Varied = Literal["ffn", "expansion", "dropout", "norm_place"]
+_VARIED = {key: ModelConfig.declared(key).label for key in get_args(Varied)}
+_CONTENDERS = N_("The contenders")
+
 
 class RaceConfig(Config):
-    """`vary` says what differs. The budget is that of a model of `width` with a plain FFN four times as wide."""
+    """A race. `vary` says what differs between its contenders.
 
-    vary: Literal["ffn", "expansion", "dropout", "norm_place"] = "ffn"
-    variants: frozenset[VariantName] = frozenset({"relu", "gelu", "swiglu"})
-    expansions: frozenset[Literal["1", "2", "4", "8"]] = frozenset({"1", "4"})
-    rates: frozenset[Literal["0", "0.1", "0.2", "0.3", "0.5"]] = frozenset({"0", "0.3"})
-    ffn: VariantName = Field("gelu", alias="race_ffn")
-    dropout: Rate = Field(0.0, alias="race_dropout")
-    width: int = Field(64, ge=8, le=1024, alias="race_width")
-    layers: int = Field(2, ge=1, le=48, alias="race_layers")
-    batch: int = Field(16, ge=1, le=1024, alias="race_batch")
-    tokens: int = Field(32, ge=8, le=512, alias="race_tokens")
-    dtype: Literal["auto", "float32", "bfloat16"] = Field("auto", alias="race_dtype")
-    steps: int = Field(500, ge=1, le=100_000)
-    seeds: int = Field(3, ge=3, le=10)
-    lr: float = Field(0.005, ge=1e-5, le=10)
-    train_bytes: int | None = Field(None, ge=1000, le=10**9)
+    Each has as many parameters as a model of `width` whose FFN is plain and four times as wide.
+    """
+
+    vary: Annotated[Varied, Option(N_("What differs"), names=_VARIED)] = "ffn"
+    variants: Annotated[frozenset[VariantName], Option(_CONTENDERS, names=VARIANT_LABELS)] = frozenset(
+        {"relu", "gelu", "swiglu"}
+    )
+    expansions: Annotated[frozenset[Literal["1", "2", "4", "8"]], Option(_CONTENDERS)] = frozenset({"1", "4"})
+    rates: Annotated[frozenset[Literal["0", "0.1", "0.2", "0.3", "0.5"]], Option(_CONTENDERS)] = frozenset({"0", "0.3"})
+    ffn: Annotated[VariantName, ModelConfig.declared("ffn")] = Field("gelu", alias="race_ffn")
+    dropout: Annotated[Rate, ModelConfig.declared("dropout")] = Field(0.0, alias="race_dropout")
+    width: Annotated[int, Option(N_("Width n_embed"), step=16)] = Field(64, ge=8, le=1024, alias="race_width")
+    layers: Annotated[int, Option(N_("Layers"))] = Field(2, ge=1, le=48, alias="race_layers")
+    batch: Annotated[int, Option(N_("Batch"))] = Field(16, ge=1, le=1024, alias="race_batch")
+    tokens: Annotated[int, Option(N_("Context length"), large=True)] = Field(32, ge=8, le=512, alias="race_tokens")
+    dtype: Annotated[Literal["auto", "float32", "bfloat16"], Option(N_("Number type"))] = Field(
+        "auto", alias="race_dtype"
+    )
+    steps: Annotated[int, Field(ge=1, le=100_000), Option(N_("Steps"), large=True, thousand=1000)] = 500
+    seeds: Annotated[int, Field(ge=3, le=10), Option(N_("Seeds"))] = 3
+    lr: Annotated[float, Field(ge=1e-5, le=10), Option(N_("Learning rate"), step=0.001)] = 0.005
+    train_bytes: Annotated[int | None, Option(N_("Bytes to train on"), large=True, thousand=1000)] = Field(
+        None, ge=1000, le=10**9
+    )
+
+    def label(self, contender: str) -> str:
+        """Return what a contender is called on screen."""
+        if self.vary == "expansion":
+            return f"{contender}×"
+        if self.vary == "dropout":
+            return f"p = {contender}"
+        return ModelConfig.declared(self.vary).name_of(contender)
 
     def contenders(self) -> dict[str, ModelConfig]:
-        """By the value of what varies."""
+        """Return each contender's model, by its value of the option that varies."""
         plain = ModelConfig.of(
             n_embed=self.width, heads=HEADS, head_size=self.width // HEADS, ffn="gelu", ffn_bias=False,
             dropout=self.dropout, layers=self.layers, vocab=256, positions=self.tokens, tied=False,
@@ -58,6 +81,7 @@ class RaceConfig(Config):
         return {name: _matched(model, budget) for name, model in models.items()}
 
     def cost(self) -> Cost:
+        """Estimate the memory and work of the whole race."""
         memory = flops = 0
         for model in self.contenders().values():
             rows = self.batch * self.tokens
@@ -79,7 +103,7 @@ def _matched(model: ModelConfig, budget: int) -> ModelConfig:
 
 
 def _narrowed(model: ModelConfig, budget: int) -> ModelConfig:
-    """A wider FFN is paid for with a narrower model, and the other way round. The expansion stays exact."""
+    """Fit the budget by changing the model's width and head size, so that its expansion stays exact."""
 
     def at(n_embed: int, extra: int = 0) -> ModelConfig:
         return model.replace(n_embed=n_embed, head_size=max(1, n_embed // HEADS + extra))
@@ -97,3 +121,10 @@ RACES: dict[str, RaceConfig] = {
     "norms": RaceConfig.of(vary="norm_place", race_layers=6, race_width=32, steps=300, lr=0.02),
 }
 """Ready experiments."""
+RACE_TITLES = {
+    "variants": N_("ReLU, GELU or SwiGLU"),
+    "activation": N_("No activation"),
+    "overfitting": N_("Overfitting"),
+    "expansion": N_("Narrow or wide FFN"),
+    "norms": N_("Pre-norm or post-norm"),
+}

@@ -7,8 +7,3 @@ class Refusal(ValueError):
     def __init__(self, message: str, /, **values: object) -> None:
         super().__init__(message.format(**values))
         self.message, self.values = message, values
-
-
-def N_(message: str) -> str:
-    """Mark text for the catalogue, to be translated when it is shown."""
-    return message

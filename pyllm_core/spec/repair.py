@@ -13,7 +13,7 @@ def divisors(n: int) -> list[int]:
 
 
 def head_choices(n_embed: int, rope: bool) -> list[int]:
-    """Head counts that divide the width; with RoPE, those that leave an even head size where any does."""
+    """Return the head counts that divide the width; with RoPE, those that leave an even head size where any does."""
     even = rope and n_embed % 2 == 0
     return [heads for heads in divisors(n_embed // 2 if even else n_embed) if heads <= MAX_HEADS]
 
@@ -23,7 +23,11 @@ def _nearest(choices: list[int], wanted: int) -> int:
 
 
 def repair(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Heads give way to the width, KV heads to the heads, RoPE to an odd head size, and a part to its whole."""
+    """Return the options with every clash settled.
+
+    The heads are fitted to the width and the KV heads to the heads. An odd head size switches RoPE off, and a count
+    such as `top_k` is cut down to the total that it is a part of.
+    """
     fixed = dict(options)
     if fixed["head_size"] is None:
         fixed["heads"] = _nearest(head_choices(fixed["n_embed"], fixed["rope"]), fixed["heads"])

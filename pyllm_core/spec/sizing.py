@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple, get_args
 
 from pyllm_core.spec.config import BlockConfig, ModelConfig, Traits
 from pyllm_core.spec.counts import NO_TRAITS, Component, active, block_parts, by_component, model_parts, total
-from pyllm_core.spec.refusal import N_, Refusal
+from pyllm_core.spec.refusal import Refusal
+from pyllm_core.text.translation import N_
 
 Precision = Literal["float32", "bfloat16", "int8", "int4"]
 BYTES: dict[Precision, float] = {"float32": 4, "bfloat16": 2, "int8": 1, "int4": 0.5}
@@ -30,20 +31,20 @@ def summed(terms: list[Term]) -> int:
 
 
 def _square(block: BlockConfig, traits: Traits, tokens: int) -> dict[str, float]:
-    """Queries times keys, and weights times values."""
+    """Return the factors of the FLOPs in attention's two large products: queries by keys, and weights by values."""
     heads, _, size = block.attention.shape(block.n_embed)
     both = size + traits.rope_size + (traits.value_size or size) if traits.kv_rank else 2 * size
     return {"2": 2, "heads": heads, "(key_size + value_size)": both, "tokens²": tokens**2}
 
 
 def block_flops(block: BlockConfig, tokens: int, traits: Traits = NO_TRAITS) -> int:
-    """One sequence through one block: matrix products only, two per multiply-add, the full attention square."""
+    """Count one sequence's FLOPs in one block: matrix products only, two per multiply-add, with no savings by masks."""
     weights = active(part for part in block_parts(block, traits) if part.is_matrix)
     return 2 * tokens * weights + Term("scores", _square(block, traits, tokens)).value
 
 
 def forward_flops(model: ModelConfig, tokens: int) -> list[Term]:
-    """One sequence through the model. Looking up an embedding is free, but a tied head still multiplies."""
+    """Count one sequence's FLOPs in the model. Looking up an embedding is free, but a tied head still multiplies."""
     matrices = [part for part in model_parts(model) if part.is_matrix]
     weights = {name: active(part for part in matrices if part.component == name) for name in ("attention", "ffn")}
     d, size = model.block.n_embed, model.embed_size
@@ -53,7 +54,7 @@ def forward_flops(model: ModelConfig, tokens: int) -> list[Term]:
 
 
 def _cached(model: ModelConfig) -> dict[str, float]:
-    """The values that one layer keeps of one token."""
+    """Return the factors of the number of values that one layer caches for one token."""
     if model.traits.kv_rank:
         return {"(kv_rank + rope_size)": model.traits.kv_rank + model.traits.rope_size}
     _, kv_heads, head_size = model.block.attention.shape(model.block.n_embed)
@@ -61,7 +62,7 @@ def _cached(model: ModelConfig) -> dict[str, float]:
 
 
 def kv_cache(model: ModelConfig, tokens: int, sequences: int = 1, value_bytes: int = 2) -> list[Term]:
-    """A layer with a sliding window keeps no more tokens than the window holds."""
+    """Count the KV cache's bytes. A layer with a sliding window keeps no more tokens than the window holds."""
     window, each = model.block.attention.window, _cached(model) | {"sequences": sequences, "bytes": value_bytes}
     full = model.full_layers if window else model.layers
     terms = [
@@ -72,7 +73,7 @@ def kv_cache(model: ModelConfig, tokens: int, sequences: int = 1, value_bytes: i
 
 
 def _value_bytes(precision: Precision) -> int:
-    """Integer formats are for stored weights; everything else is then in bfloat16."""
+    """Return the bytes of one activation. Integer formats are for stored weights, with all else in bfloat16."""
     return 4 if precision == "float32" else 2
 
 
@@ -84,7 +85,10 @@ def inference_memory(
 
 
 def saved_values(block: BlockConfig) -> int:
-    """What the backward pass needs of one token: each norm's input and output, q, k, v, their mix, and the FFN's."""
+    """Count the values that the backward pass needs for one token.
+
+    They are each norm's input and output, q, k, v and their mix, and the FFN's hidden values.
+    """
     heads, kv_heads, head_size = block.attention.shape(block.n_embed)
     return 4 * block.n_embed + 2 * (heads + kv_heads) * head_size + (4 if block.ffn.gated else 2) * block.hidden_in_use
 
@@ -92,7 +96,7 @@ def saved_values(block: BlockConfig) -> int:
 def training_memory(
     model: ModelConfig, tokens: int, sequences: int = 1, precision: Precision = "bfloat16", fused: bool = True
 ) -> list[Term]:
-    """AdamW on one device, without checkpointing. Below float32 it also keeps a float32 copy of the weights."""
+    """Count the bytes for AdamW on one device, with no checkpointing. Below float32 it keeps a float32 copy too."""
     count, size = {"parameters": total(model_parts(model))}, _value_bytes(precision)
     rows: dict[str, float] = {"sequences": sequences, "tokens": tokens}
     layers = {"layers": model.layers} | rows
@@ -108,7 +112,7 @@ def training_memory(
 
 
 def summary(model: ModelConfig, tokens: int = 1024) -> dict[str, int]:
-    """What `pyllm count --json` prints."""
+    """Return the figures that `pyllm count --json` prints."""
     if not 1 <= tokens <= _MAX_TOKENS:
         raise Refusal(N_("tokens must be from 1 to {limit:,}."), limit=_MAX_TOKENS)
     parts = model_parts(model)

@@ -3,10 +3,32 @@
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-Activation = Literal["relu", "gelu", "gelu_tanh", "silu", "relu2", "identity", "sigmoid"]
+from pyllm_core.text.translation import N_
+
+Activation = Literal["relu", "gelu", "gelu_tanh", "silu", "relu2", "sigmoid", "identity"]
 VariantName = Literal[
     "relu", "gelu", "gelu_tanh", "silu", "relu2", "linear", "glu", "bilinear", "reglu", "geglu", "swiglu"
-]
+]  # fmt: skip
+
+
+class ActivationNames(NamedTuple):
+    """What an activation is called on screen, and in a model's config.json."""
+
+    label: str
+    in_files: tuple[str, ...]
+
+
+ACTIVATION_NAMES: dict[Activation, ActivationNames] = {
+    "relu": ActivationNames("ReLU", ("relu",)),
+    "gelu": ActivationNames("GELU", ("gelu", "gelu_python")),
+    "gelu_tanh": ActivationNames(
+        "GELU (tanh)", ("gelu_new", "gelu_fast", "gelu_pytorch_tanh", "gelu_python_tanh", "gelu_accurate")
+    ),
+    "silu": ActivationNames("SiLU", ("silu", "swish")),
+    "relu2": ActivationNames("ReLU²", ("relu2",)),
+    "sigmoid": ActivationNames("Sigmoid", ("sigmoid",)),
+    "identity": ActivationNames(N_("Identity"), ("linear",)),
+}
 
 
 class Variant(NamedTuple):
@@ -21,14 +43,16 @@ VARIANTS: dict[VariantName, Variant] = {
     "gelu_tanh": Variant("GELU (tanh)", "gelu_tanh", gated=False),
     "silu": Variant("SiLU", "silu", gated=False),
     "relu2": Variant("ReLU²", "relu2", gated=False),
-    "linear": Variant("Linear", "identity", gated=False),
+    "linear": Variant(N_("Linear"), "identity", gated=False),
     "glu": Variant("GLU", "sigmoid", gated=True),
-    "bilinear": Variant("Bilinear", "identity", gated=True),
+    "bilinear": Variant(N_("Bilinear"), "identity", gated=True),
     "reglu": Variant("ReGLU", "relu", gated=True),
     "geglu": Variant("GEGLU", "gelu", gated=True),
     "swiglu": Variant("SwiGLU", "silu", gated=True),
 }
 
+VARIANT_LABELS = {name: variant.label for name, variant in VARIANTS.items()}
+ACTIVATION_LABELS = {name: names.label for name, names in ACTIVATION_NAMES.items()}
 
 SHAZEER: dict[VariantName, tuple[float, float]] = {
     "relu": (1.997, 1.677), "gelu": (1.983, 1.679), "silu": (1.994, 1.683), "glu": (1.982, 1.663),
@@ -46,6 +70,7 @@ class WidthSteps(NamedTuple):
 
 
 def width_steps(n_embed: int, expansion: float, multiple_of: int) -> WidthSteps:
+    """Return the hidden width of a plain FFN, two thirds of it, and that rounded up to `multiple_of`."""
     # The decimal as typed, so that 2.3 x 100 is 230 and not 229.
     exact = Fraction(str(expansion)) * n_embed
     two_thirds = max(1, int(exact * 2 / 3))

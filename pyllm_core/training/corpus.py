@@ -11,21 +11,21 @@ from torch import Tensor
 
 from pyllm_core.spec import Refusal
 from pyllm_core.spec.race import HELD_OUT_TOKENS, RaceConfig
-from pyllm_core.spec.refusal import N_
+from pyllm_core.text.translation import N_
 
 MIN_BYTES, MAX_BYTES = 10_000, 20_000_000
 
 
 @cache
 def python_docs() -> str:
-    """The language reference that comes with Python, each paragraph once."""
+    """Return the language reference that comes with Python, each paragraph once."""
     from pydoc_data.topics import topics
 
     return "\n\n".join(dict.fromkeys(part for topic in topics.values() for part in topic.split("\n\n")))
 
 
 def read_text(data: bytes) -> str:
-    """The same text whichever encoding and line ends its editor saved it with."""
+    """Decode a text file. The result is the same whichever encoding and line ends it was saved with."""
     if len(data) > MAX_BYTES:
         raise Refusal(N_("The file is over the limit of {limit:,} bytes."), limit=MAX_BYTES)
     encoding = chardet.detect(
@@ -42,7 +42,10 @@ def read_text(data: bytes) -> str:
 
 
 class Split(NamedTuple):
-    """`held_out` is (windows, tokens + 1), from the last tenth. No window, nor 64 bytes of one, is in `train`."""
+    """Bytes to train on, and held-out windows of shape (windows, tokens + 1) from the last tenth of the text.
+
+    No window, nor any 64 bytes in a row from one, occurs in `train`.
+    """
 
     train: Tensor
     held_out: Tensor
@@ -66,7 +69,7 @@ def split(text: str, config: RaceConfig) -> Split:
 
 
 def _overlaps(window: bytes, train: bytes) -> bool:
-    """Any 64 bytes in a row hold one of these pieces."""
+    """Tell whether the window shares a passage with the training text. Any shared 64 bytes hold one of its pieces."""
     return any(window[start : start + 48] in train for start in range(0, max(1, len(window) - 47), 16))
 
 

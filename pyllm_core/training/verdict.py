@@ -5,15 +5,15 @@ The leader is picked after the losses are seen, so any pair of contenders might 
 intervals allow for that: they hold for all pairs at once.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from pyllm_core.spec.refusal import N_
-from pyllm_core.training.racing import Standing
+from pyllm_core.text.translation import _
+from pyllm_core.training.results import ContenderResult
 
 CONFIDENCE = 0.95
 
@@ -34,12 +34,12 @@ class Gap(NamedTuple):
     def decisive(self) -> bool:
         return self.gap > self.margin
 
-    @property
-    def sentence(self) -> str:
-        """English text with this tuple's fields as placeholders."""
+    def sentence(self, label: Callable[[str], str] = str) -> str:
+        """Put the gap into words, with `label` naming the contenders."""
+        values = {"leader": label(self.leader), "other": label(self.other), "gap": self.gap, "margin": self.margin}
         if self.decisive:
-            return N_("{leader} beats {other}, by {gap:.3f} ± {margin:.3f} nats per byte.")
-        return N_("{leader} against {other}: too close to call, at {gap:.3f} ± {margin:.3f} nats per byte.")
+            return _("{leader} beats {other}, by {gap:.3f} ± {margin:.3f} nats per byte.", **values)
+        return _("{leader} against {other}: too close to call, at {gap:.3f} ± {margin:.3f} nats per byte.", **values)
 
 
 @cache
@@ -59,7 +59,7 @@ def _tukey_margin(losses: np.ndarray) -> float:
     return _critical_range(contenders, degrees_of_freedom) * sqrt(variance / seeds)
 
 
-def verdict(standings: Mapping[str, Standing]) -> list[Gap]:
+def verdict(standings: Mapping[str, ContenderResult]) -> list[Gap]:
     """Compare the leader with each other contender, nearest first. One with a diverged seed is out of the race."""
     finals = {
         name: standing.curves["held_out"][-1].astype(np.float64)

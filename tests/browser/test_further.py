@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from pyllm_ui.lesson.steps import STEPS
+from pyllm_ui.features.lesson.steps import STEPS
 from tests.browser.actions import PHONE, at, choose, field, settled, share, shows
 from tests.browser.test_room import TOO_WIDE
 from tests.core.test_training import CHINESE

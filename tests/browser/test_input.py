@@ -92,6 +92,14 @@ def test_an_emptied_or_mistyped_width_gets_its_value_back(app, tab):
     at(page, "?v=1&n_embed=1000")
 
 
+def test_a_decimal_comma_is_a_decimal_point(app, tab):
+    page = tab(f"{app}/train?v=1")
+    click(page, "race_settings")
+    field(page, "lr").fill("")
+    page.keyboard.type("0,01\n")
+    at(page, "?v=1&lr=0.01")
+
+
 def test_a_context_of_8k(app, tab):
     page = tab(f"{app}/sizing?v=1&view=flops")
     field(page, "context").fill("")

@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from benchmarks.servers import serve
-from pyllm_ui.navigation import PAGES
+from pyllm_ui.state.registry import PAGES
 from tests.browser.actions import PHONE, at, field, settled, share, shows
 from tests.conftest import require
 from tests.ui.test_pages import VIEWS
@@ -32,7 +32,7 @@ def test_on_a_phone_nothing_scrolls_sideways_and_the_controls_stay_in_reach(app,
         chart = page.locator(".js-plotly-plot").last
         chart.scroll_into_view_if_needed()
         assert chart.bounding_box()["width"] > 300, view
-        for key in ("n_embed", "heads", "ffn") if PAGES[view.split("/")[0]].block else ():
+        for key in ("n_embed", "heads", "ffn") if PAGES[view.split("/")[0]].controls == "block" else ():
             expect(field(page, key)).to_be_in_viewport(ratio=1)
 
 

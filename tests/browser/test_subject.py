@@ -70,5 +70,7 @@ def test_my_text_outlives_a_refused_one_and_is_missed_after_a_reload(app, tab):
     page.reload()
     shows(page, "that text is gone")
     expect(page.locator(".js-plotly-plot")).to_have_count(0)
+    upload(page, "corpus_file", "other.txt", CHINESE.encode() + b"more")
+    shows(page, "not the text that this link was made with")
     upload(page, "corpus_file", "again.txt", CHINESE.encode("gbk"))
     expect(page.locator(".table tbody")).to_have_text(mine, use_inner_text=True)

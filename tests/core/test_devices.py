@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from pyllm_core import experiments as ex
-from pyllm_core.experiments import devices, reading
+from pyllm_core.experiments import reading
+from pyllm_core.experiments.infrastructure import devices
 from pyllm_core.pretrained import load_model
 from pyllm_core.spec import PRESETS, SITES, VARIANTS, RunConfig, Setup
 from pyllm_core.training import race

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from pyllm_core import experiments as ex
-from pyllm_core.experiments.runs import Masks, train_outputs
+from pyllm_core.experiments.infrastructure.runs import Masks, train_outputs
 from pyllm_core.spec import PRESETS, SITES, Setup, costs
 
 EVERYWHERE = {f"drop_{site}": True for site in SITES}

@@ -7,9 +7,11 @@ import torch
 from hypothesis import given, settings
 
 from pyllm_core import experiments as ex
-from pyllm_core.experiments.experiment import experiment
-from pyllm_core.experiments.summaries import histograms, stats
-from pyllm_core.nn.streams import Stream
+from pyllm_core.experiments import timing
+from pyllm_core.experiments.infrastructure.experiment import experiment
+from pyllm_core.experiments.infrastructure.summaries import histograms, stats
+from pyllm_core.nn.runtime.linear import Linear
+from pyllm_core.nn.runtime.streams import Stream
 from pyllm_core.spec import PRESETS, Setup
 from tests.strategies import blocks
 
@@ -28,12 +30,12 @@ def test_gelu_and_silu():
 
 @pytest.mark.parametrize("name", ["gelu", "gelu_tanh", "silu", "sigmoid", "identity"])
 def test_slopes_are_finite_differences(name):
-    x, value, slope = ex.curve(name)
+    x, value, slope, _activation = ex.curve(name)
     assert slope[1:-1] == pytest.approx(np.gradient(value, x)[1:-1], abs=1e-3)
 
 
 def test_gate_map_axes():
-    axis, product = ex.gate_map("relu")
+    axis, product, *_ = ex.gate_map("relu")
     assert product == pytest.approx(np.outer(axis, np.maximum(axis, 0)))
 
 
@@ -102,9 +104,18 @@ def test_a_wide_ffn_does_not_look_more_linear_than_it_is():
     assert ex.linearity(Setup.of(n_embed=512, ffn="bilinear")).unexplained == pytest.approx(1, abs=0.01)
 
 
-def test_timing_adds_up():
-    timing = ex.forward_time(Setup.of(device="cpu"))
-    assert (timing.device, timing.total) == ("cpu", pytest.approx(timing.attention + timing.ffn))
+def test_each_half_gets_the_time_of_its_own_layers(monkeypatch, clock):
+    """On this clock, a linear layer takes one second for each of its weights, and nothing else takes any time."""
+
+    def forward(layer, x):
+        clock.now += layer.weight.numel()
+        return torch.nn.Linear.forward(layer, x)
+
+    monkeypatch.setattr(timing, "perf_counter", clock)
+    monkeypatch.setattr(Linear, "forward", forward)
+    result = ex.forward_time(Setup.of(device="cpu"))
+    assert result[:3] == (262_144, 589_824, 851_968)
+    assert (result.device, result.flops) == ("cpu", 2 * 64 * 851_968 + 2 * 2 * 2 * 32 * 32 * 256)
 
 
 @settings(max_examples=15)
@@ -179,18 +190,18 @@ def test_the_size_of_a_change_follows_the_new_routes():
 
 
 def test_overflow_is_found_at_its_first_stage():
-    assert ex.first_overflow(Setup.of(dtype="float16"), 1024, 5) is None
-    assert ex.first_overflow(PRESETS["overflow"].setup) == "mlp_out"
-    assert ex.first_overflow(Setup.of(dtype="float16", init_scale=1000)) == "attn_weights"
+    assert ex.first_overflow(Setup.of(dtype="float16"), 1024, 5).stage is None
+    assert ex.first_overflow(PRESETS["overflow"].setup).stage == "mlp_out"
+    assert ex.first_overflow(Setup.of(dtype="float16", init_scale=1000)).stage == "attn_weights"
     only_in_training = Setup.of(dtype="float16", init_scale=30, dropout=0.99, drop_attn_branch=False)
-    assert [ex.first_overflow(only_in_training, 0, runs) for runs in (0, 5)] == [None, "resid_post"]
+    assert [ex.first_overflow(only_in_training, 0, runs).stage for runs in (0, 5)] == [None, "resid_post"]
 
 
 @settings(max_examples=25)
 @given(blocks)
 def test_no_block_overflows_float32(block):
     setup = Setup.of(**block.options() | {"init_scale": 1000, "dropout": 0.99}, tokens=4, runs=20)
-    assert ex.first_overflow(setup, 0, 20) is None
+    assert ex.first_overflow(setup, 0, 20).stage is None
     assert np.isfinite(ex.dropout_variance(setup).train)
 
 

@@ -9,7 +9,7 @@ import transformers
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from pyllm_core.nn.attention import rotate
+from pyllm_core.nn import RotaryEmbedding
 from pyllm_core.spec import PRESETS, Refusal, find_model, from_config_json, summary
 from pyllm_core.spec.families import FAMILIES
 from pyllm_core.spec.importing import import_config
@@ -136,7 +136,7 @@ def test_rope_is_that_of_transformers_or_is_named_as_not_run(family, keys, runs)
     # Position 1 turns each pair by its speed.
     attention, size = ours.block.attention, ours.block.attention.shape(ours.block.n_embed)[2]
     unit = torch.cat((torch.ones(2, size // 2), torch.zeros(2, size // 2)), -1)
-    sines = rotate(unit, attention.rope_base, attention.rope_stretch)[1, size // 2 :]
+    sines = RotaryEmbedding(attention.rope_base, attention.rope_stretch)(unit)[1, size // 2 :]
     assert (sines.shape == speeds.shape and sines.allclose(speeds.sin(), rtol=1e-4, atol=0)) == runs
     assert bool(ours.traits.quirks & {"rope_scaling", "partial_rope"}) != runs
 

@@ -1,4 +1,7 @@
+import copy
 import math
+import pickle
+from typing import get_type_hints
 
 import pytest
 import torch
@@ -7,13 +10,17 @@ from hypothesis import given
 from pyllm_core.nn import (
     FeedForward,
     FeedForwardSwiGLU,
+    MixtureOfExperts,
     MultiHeadAttention,
+    Probe,
     RMSNorm,
     TransformerBlock,
     create_causal_mask,
 )
-from pyllm_core.nn.streams import Stream
-from pyllm_core.spec import SITES, VARIANTS
+from pyllm_core.nn.runtime.options import BlockOptions
+from pyllm_core.nn.runtime.streams import Stream
+from pyllm_core.spec import SITES, VARIANTS, BlockConfig
+from pyllm_core.spec.base import Config
 from tests.strategies import blocks
 
 X = Stream(0, "test").normal((2, 8, 32))
@@ -93,9 +100,105 @@ def test_permutation_equivariance_needs_no_mask_and_no_positions(rope, causal, e
     assert torch.allclose(block(X[:, order], mask), block(X, mask)[:, order], atol=1e-5) == equivariant
 
 
-def test_an_additive_mask_is_refused_and_not_misread():
-    with pytest.raises(TypeError, match="boolean"):
-        TransformerBlock(32, 4)(X, torch.zeros(8, 8))
+CAUSAL = create_causal_mask(8)
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        CAUSAL.float(),
+        CAUSAL.long().view(1, 1, 8, 8),
+        CAUSAL.to(torch.uint8).expand(2, 1, 8, 8),
+        torch.nn.Transformer.generate_square_subsequent_mask(8),
+        torch.full((8, 8), -1e9).triu(1),
+    ],
+    ids=["ones", "integers", "one for each sequence", "minus infinity", "minus a billion"],
+)
+def test_masks_as_the_tutorials_write_them(mask):
+    block = TransformerBlock(32, 4).eval()
+    assert torch.equal(block(X, mask), block(X, CAUSAL))
+
+
+@pytest.mark.parametrize("mask", [torch.zeros(8, 8), -torch.arange(8.0).expand(8, 8)], ids=["zeros", "a bias"])
+def test_an_additive_mask_is_added_as_torch_adds_it(mask):
+    attention = MultiHeadAttention(32, 1)
+    mixed = torch.nn.functional.scaled_dot_product_attention(attention.q(X), attention.k(X), attention.v(X), mask)
+    torch.testing.assert_close(attention(X, mask)[0], attention.out(mixed))
+
+
+@pytest.mark.parametrize("options", [{}, {"ffn": "relu", "norm_place": "post"}, {"experts": 3, "shared_hidden": 4}])
+def test_a_hook_on_any_layer_fires(options):
+    block, fired = TransformerBlock(32, 4, rope=True, qk_norm="head", **options), set()
+    for name, layer in block.named_modules():
+        layer.register_forward_hook(lambda *_call, name=name: fired.add(name))
+    block(X)
+    assert fired == {name for name, _layer in block.named_modules()} > {"drop1", "attn.drop", "ffn.activation"}
+
+
+def test_a_hook_on_dropout_sees_the_zeros():
+    block, seen = TransformerBlock(32, 4, 0.5), []
+    block.drop2.register_forward_hook(lambda _layer, inputs, output: seen.extend((inputs[0], output)))
+    block(X)
+    before, after = seen
+    assert torch.equal(after, torch.where(after == 0, 0, 2 * before))
+    assert (after == 0).float().mean() == pytest.approx(0.5, abs=0.1)
+
+
+def test_printing_a_block_shows_its_design():
+    printed = str(TransformerBlock(32, 4, rope=True))
+    for part in ("(activation): SiLU()", "(norm1): RMSNorm(32, eps=1e-06)", "heads=4", "norm_place='pre'", "base=1"):
+        assert part in printed
+
+
+def test_a_block_can_be_copied_pickled_and_compiled():
+    block = TransformerBlock(32, 4, norm_place="post").eval()
+    compiled = torch.compile(block, backend="eager", fullgraph=True)
+    for twin in (copy.deepcopy(block), pickle.loads(pickle.dumps(block)), compiled):
+        torch.testing.assert_close(twin(X, CAUSAL), block(X, CAUSAL))
+
+
+def test_a_probe_ends_with_its_call_even_after_an_error():
+    class Failing(Probe):
+        def __call__(self, name, x):
+            raise ZeroDivisionError
+
+    block = TransformerBlock(32, 4)
+    with pytest.raises(ZeroDivisionError):
+        block(X, probe=Failing())
+    assert block(X).shape == X.shape
+
+
+def test_an_ffn_with_experts_is_a_mixture():
+    plain, gated = FeedForward(8, experts=3), FeedForwardSwiGLU(8, 4, 0.3, experts=3)
+    assert (type(plain), plain.gate, plain.up.weight.shape) == (MixtureOfExperts, None, (3, 32, 8))
+    assert (gated.config.variant, gated.drop_hidden.p, gated.drop_output.p) == ("swiglu", 0, 0.3)
+
+
+def test_options_are_checked_once(monkeypatch):
+    checked, check = [], Config.model_validate.__func__
+    monkeypatch.setattr(
+        Config, "model_validate", classmethod(lambda cls, data: checked.append(cls) or check(cls, data))
+    )
+    config = TransformerBlock(32, 4, experts=3, shared_hidden=4).config
+    TransformerBlock.from_config(config)
+    assert checked == [BlockConfig]
+    with pytest.raises(TypeError, match="rope"):
+        TransformerBlock(32, 4, config=config, rope=True)
+
+
+def test_the_typed_keywords_are_the_declared_options():
+    declared = {key: field.annotation for key, field in BlockConfig.option_fields().items()}
+    typed = get_type_hints(BlockOptions)
+    assert declared.keys() - typed.keys() == {"n_embed", "heads", "dropout"}
+    assert typed == get_type_hints(type("Declared", (), {"__annotations__": {key: declared[key] for key in typed}}))
+
+
+def test_two_options_of_one_name_raise():
+    with pytest.raises(TypeError, match="two options named heads"):
+
+        class Clash(Config):
+            block: BlockConfig = BlockConfig()
+            heads: int = 1
 
 
 def test_residual_connections_carry_the_input():

@@ -16,8 +16,8 @@ from pyllm_core.experiments.layers import layer_setup
 from pyllm_core.pretrained import Vocabulary, fetch, load_model
 from pyllm_core.spec import Refusal, Setup
 from pyllm_core.training.corpus import python_docs
-from pyllm_ui.examples import EXAMPLES
-from pyllm_ui.state import InsideConfig
+from pyllm_ui.features.pretrained.examples import EXAMPLES
+from pyllm_ui.state.schema import InspectionConfig
 from tests.tiny_models import save
 
 IDS = [5, 7, 5, 300, 12, 5, 7, 99, 1]
@@ -75,9 +75,9 @@ def test_logits_of_real_models(name):
 
 @real
 def test_the_examples_show_what_their_titles_say():
-    folder = fetch(InsideConfig().model)
+    folder = fetch(InspectionConfig().model)
     model, words = load_model(folder), Vocabulary(folder)
-    tokyo, bracket, year = (InsideConfig.pick(changes) for changes in EXAMPLES.values())
+    tokyo, bracket, year = (InspectionConfig.pick(changes) for changes in EXAMPLES.values())
     best = reading.predict(model, reading.trace(model, words.ids(tokyo.text))).best.ids
     assert [words.label(token) == " Tokyo" for token in best] == [False] * 9 + [True] * 4
     effect = reading.edited(

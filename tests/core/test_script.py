@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyllm_core.experiments import prepare
+from pyllm_core.export import standalone_script
 from pyllm_core.spec import PRESETS, SITES, VARIANTS, Setup
-from pyllm_core.spec.script import standalone_script
 from tests.strategies import blocks
 
 
@@ -22,10 +22,7 @@ def built(setup):
 
 def assert_same_outputs(setup, train=False):
     subject, exported = prepare(setup), built(setup)
-    weights = subject.block.state_dict()
-    for name in [name for name in weights if setup.block.ffn.experts and re.match(r"ffn\.(gate|up|down)", name)]:
-        weights |= {f"ffn.experts.{index}.{name[4:]}": each for index, each in enumerate(weights.pop(name))}
-    exported.load_state_dict(weights)
+    exported.load_state_dict(subject.block.state_dict())
     torch.manual_seed(0)
     expected = subject.block.train(train)(subject.x, subject.mask)
     torch.manual_seed(0)
@@ -48,8 +45,9 @@ def test_each_dropout_site(site):
 
 
 @pytest.mark.parametrize("init", ["torch", "xavier", "kaiming", "normal"])
-def test_weights_have_the_same_scale(init):
-    setup = Setup.of(init=init, init_scale=2, device="cpu")
+@pytest.mark.parametrize("experts", [0, 3])
+def test_weights_have_the_same_scale(init, experts):
+    setup = Setup.of(init=init, experts=experts, init_scale=2, device="cpu")
     assert built(setup).ffn.up.weight.std().item() == pytest.approx(
         prepare(setup).block.ffn.up.weight.std().item(), rel=0.02
     )
@@ -64,5 +62,7 @@ def test_the_script_is_short_and_runs_by_itself(tmp_path):
     script = standalone_script(PRESETS["gpt2"].setup)
     (tmp_path / "block.py").write_text(script)
     assert "7087872 parameters" in subprocess.check_output([sys.executable, "block.py"], cwd=tmp_path, text=True)
-    assert len(script.splitlines()) < 80
-    assert "import pyllm" not in script
+    assert len(script.splitlines()) < 120
+    assert not re.search(r"pyllm_|observe|probe|self.gate|self.rope", script)
+    assert "# (batch, tokens, heads * head_size) -> (batch, heads, tokens, head_size)" in script
+    assert "x = x + self.drop2(self.ffn(self.norm2(x)))" in script

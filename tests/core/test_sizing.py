@@ -5,6 +5,7 @@ import torch
 import transformers
 from torch.utils.flop_counter import FlopCounterMode
 
+from benchmarks.plain_block import PlainBlock
 from pyllm_core.spec import (
     PRESETS,
     VARIANTS,
@@ -22,7 +23,6 @@ from pyllm_core.spec import (
     training_memory,
 )
 from pyllm_core.spec.sizing import saved_values
-from tests.core.test_script import built
 
 SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 50, "pad_token_id": 0}
 LATENT = {
@@ -87,7 +87,7 @@ def test_adamw_takes_sixteen_bytes_a_parameter(precision, stored):
 @pytest.mark.parametrize("options", [{"ffn": "gelu"}, {"ffn": "swiglu", "kv_heads": 2}])
 def test_activations_are_what_autograd_keeps(options):
     setup = Setup.of(norm="layernorm", dropout=0, **options)
-    block, kept = built(setup), {}
+    block, kept = PlainBlock(setup.block), {}
 
     def keep(tensor):
         kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()

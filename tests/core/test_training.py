@@ -1,3 +1,6 @@
+import unicodedata
+from importlib.metadata import distributions
+
 import pytest
 import torch
 from hypothesis import given
@@ -6,12 +9,12 @@ from hypothesis import strategies as st
 from benchmarks.training import plain_run
 from pyllm_core.experiments import through_depth
 from pyllm_core.experiments.depth import layer_of, loss_of
-from pyllm_core.experiments.experiment import monitor
-from pyllm_core.experiments.subject import seeded_input
+from pyllm_core.experiments.infrastructure.progress import monitor
+from pyllm_core.experiments.infrastructure.subject import seeded_input
 from pyllm_core.spec import VARIANTS, Refusal, Setup, model_parts, total
 from pyllm_core.training import RACES, RaceConfig, python_docs, race, read_text, verdict
 from pyllm_core.training.corpus import split
-from pyllm_core.training.team import Team
+from pyllm_core.training.ensemble import SeedEnsemble
 
 QUICK = RaceConfig.of(variants={"relu", "swiglu"}, race_width=16, race_layers=1, steps=20)
 CHINESE = "\n".join(f"第{n}课：前馈网络对每个词元单独计算，共{n * n}步。" for n in range(400))
@@ -44,7 +47,7 @@ def test_the_finished_model_has_the_final_scores():
 
 def test_contenders_see_the_same_batches_and_seeds_do_not():
     text = split(python_docs(), QUICK)
-    first, second = (Team(model, QUICK, text, 0, "cpu").next_batch() for model in QUICK.contenders().values())
+    first, second = (SeedEnsemble(model, QUICK, text, 0, "cpu").next_batch() for model in QUICK.contenders().values())
     assert first.equal(second)
     assert not first[0].equal(first[1])
 
@@ -106,12 +109,12 @@ def test_text_as_editors_save_it(encoding):
     assert read_text((CHINESE.replace("\n", "\r\n") + "\r\n").encode(encoding)) == CHINESE
 
 
-@pytest.mark.parametrize("odd_one_out", ["Mickaël", "naïve café", "it’s", "→", "我"])
-@pytest.mark.parametrize("copies", [1, 30], ids=["short", "long"])
-def test_utf_8_with_a_single_other_character_stays_utf_8(odd_one_out, copies):
-    english = "".join(f"- Fix event {n} on macOS (#{n * 7}), thanks to @user{n}\n" for n in range(200))
-    text = english * copies + f"Maintainer: {odd_one_out} Schoentgen"
-    assert read_text(text.encode()) == text
+def test_real_utf_8_files_stay_utf_8():
+    """Packages' descriptions are mostly English, with a stray name such as Mickaël in watchdog's."""
+    texts = [text for package in distributions() if not (text := package.read_text("METADATA") or "").isascii()]
+    assert len(texts) > 20
+    for text in texts:
+        assert read_text(text.encode()).split() == unicodedata.normalize("NFC", text).split()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from pyllm_core.training import verdict
-from pyllm_core.training.racing import Standing
+from pyllm_core.training.results import ContenderResult
 
 
 def judged(losses):
@@ -13,7 +13,7 @@ def judged(losses):
     sound = (None,) * len(losses[0])
     return verdict(
         {
-            str(index): Standing(None, (1,), {"held_out": np.array([row])}, sound, 0, "", None)
+            str(index): ContenderResult(None, (1,), {"held_out": np.array([row])}, sound, 0, "", None)
             for index, row in enumerate(losses)
         }
     )
@@ -43,8 +43,8 @@ def test_two_contenders_get_the_paired_t_interval():
         tuple(stats.ttest_rel(slow, quick).confidence_interval())
     )
     assert gap.by_seed == pytest.approx((0.11, 0.1, 0.09))
-    assert gap.sentence.format(**gap._asdict()) == "1 beats 0, by 0.100 ± 0.025 nats per byte."
-    assert "too close to call" in judged([[1.2, 1.9, 3.2], quick])[0].sentence
+    assert gap.sentence() == "1 beats 0, by 0.100 ± 0.025 nats per byte."
+    assert "too close to call" in judged([[1.2, 1.9, 3.2], quick])[0].sentence()
 
 
 def test_three_contenders_worked_by_hand():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pyllm_ui import link
+from pyllm_ui.state import link, schema
 from tests.ui.app import charts, checked, click, enter, sentences, text, visit
 from tests.ui.test_link import decode
 
@@ -22,7 +22,7 @@ def test_steps_and_words_are_counted_in_thousands():
 @pytest.mark.parametrize(("key", "typed"), [("context", "long"), ("context", "0.3k"), ("sequences", 2.5)])
 def test_what_is_no_whole_number_is_refused_and_changes_nothing(key, typed):
     app = enter(visit("sizing", "view=memory&context=64&sequences=3"), key, typed)
-    assert f"`{key}` was ignored" in app.warning[0].value
+    assert f"“{schema.label(key)}” keeps its value" in app.warning[0].value
     assert (app.text_input(key="context").value, app.number_input(key="sequences").value) == ("64", 3)
 
 
@@ -45,6 +45,17 @@ def test_a_width_that_was_typed_or_linked_stays_and_the_page_says_so():
     app = visit("parameters", "preset=qwen3-30b-a3b&n_embed=512")
     assert "FFN hidden width = 768, Head size = 128" in text(app)
     assert click(app, "follow_width").query_params["hidden"] == "192"
+
+
+def test_heads_that_gave_way_to_a_width_are_named_and_come_back():
+    app = enter(visit("parameters", "n_embed=768&heads=12"), "n_embed", 1024)
+    assert "12 heads do not fit this width, so the block has 8 for now." in text(app)
+    assert enter(enter(app, "n_embed", 257), "n_embed", 384).query_params["heads"] == "12"
+    assert enter(enter(enter(app, "n_embed", 1024), "heads", 16), "n_embed", 768).query_params["heads"] == "16"
+
+
+def test_without_the_mask_the_page_says_that_attention_looks_ahead():
+    assert "looks ahead as well" in sentences(visit("block", "view=perturb&causal=false"))
 
 
 def test_a_site_keeps_its_own_rate_while_it_is_off():

@@ -19,7 +19,7 @@ def test_the_stack_that_vanishes_is_named_and_its_line_is_marked_to_the_end():
     stream, _branches, gradient = charts(app)
     _kept, line, zeros = stream["data"]
     assert values(zeros["x"]).tolist() == list(range(block, 49))
-    assert 0 < line["y"][block - 1] < 1e-40
+    assert 0 < values(line["y"])[block - 1] < 1e-40
     assert (gradient["data"][-1]["name"], len(values(gradient["data"][-1]["x"]))) == ("Exactly 0", 48)
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from pyllm_core.experiments import block_stages, dropout_variance
 from pyllm_core.spec import PRESETS, ModelConfig, summary
-from pyllm_ui import link, saved
-from pyllm_ui.navigation import PAGES
-from pyllm_ui.state import KEYS, State, b_options
+from pyllm_ui.state import link, saved, schema
+from pyllm_ui.state.registry import PAGES
+from pyllm_ui.state.schema import KEYS, State, b_options
 from tests.test_project import ROOT
 from tests.ui.app import charts, visit
 from tests.ui.test_link import decode, values
@@ -37,7 +37,7 @@ def test_presets(name):
 def test_links_and_their_saved_form(sample):
     state, problems = decode(sample["link"])
     assert (problems, saved.loads(json.dumps(sample["saved"]).encode()).state) == ([], state)
-    assert summary(state.stack)["total"] == sample["total"]
+    assert summary(state.design)["total"] == sample["total"]
     assert summary(ModelConfig.pick(b_options(state.options())))["total"] == sample["total_of_b"]
 
 
@@ -49,7 +49,7 @@ def test_a_seed_keeps_its_numbers():
 
 def small(key):
     """Valid values that keep a block quick to run."""
-    rule = link.allowed(key)
+    rule = schema.allowed(key)
     if rule.whole and not key.endswith("seed"):
         low, high = map(int, rule.bounds)
         return st.integers(low, min(high, low + 9)).map(str)

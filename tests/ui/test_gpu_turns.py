@@ -6,8 +6,8 @@ from threading import Event
 import pytest
 
 from pyllm_core import experiments
-from pyllm_core.experiments import turns
-from pyllm_core.experiments.experiment import checkpoint
+from pyllm_core.experiments.infrastructure import turns
+from pyllm_core.experiments.infrastructure.progress import checkpoint
 from pyllm_core.nn import LanguageModel, TransformerBlock
 from pyllm_core.spec import Setup
 from tests.ui.app import charts, visit

@@ -1,20 +1,21 @@
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
-from threading import Event
+from threading import Event, Semaphore
 
 import pytest
 
-from pyllm_core.experiments.experiment import checkpoint
+from pyllm_core.experiments.infrastructure.progress import checkpoint
 from pyllm_core.spec import Cost
-from pyllm_ui.jobs import Jobs, QueueFull
-from pyllm_ui.settings import Settings
+from pyllm_ui.server.jobs import LEASE, Jobs, QueueFull, TooLarge
+from pyllm_ui.server.settings import Settings
 
-LIGHT, HEAVY = Cost(1, 1), Cost(1, 10**15)
+LIGHT, HEAVY = Cost(1, 1), Cost(1, 10**12)
 
 
 class Work:
     def __init__(self):
         self.calls, self.started, self.release = 0, Event(), Event()
+        self.steps = Semaphore(0)
 
     def __call__(self):
         self.calls += 1
@@ -22,7 +23,14 @@ class Work:
         self.started.set()
         while not self.release.wait(0.005):
             checkpoint()
+            self.steps.release()
         return "result"
+
+    def goes_on(self):
+        """Whether it passes a checkpoint that it reaches after this call."""
+        while self.steps.acquire(blocking=False):
+            pass
+        return self.steps.acquire(timeout=5) and self.steps.acquire(timeout=5)
 
 
 def result(jobs, key, work, cost=LIGHT):
@@ -61,10 +69,21 @@ def test_the_heavy_queue_is_bounded_and_light_jobs_pass_it():
         assert result(jobs, "light", lambda: 7) == 7
 
 
-def test_time_limit():
-    with pytest.raises(TimeoutError), Jobs(Settings(job_seconds=0.05)).join("key", Work(), HEAVY) as job:
-        raise job.future.exception(10)
-    assert job.future.done()
+def test_a_job_past_the_limit_is_not_started():
+    work = Work()
+    with pytest.raises(TooLarge):
+        result(Jobs(Settings(job_flops=1e9)), "key", work, HEAVY)
+    assert work.calls == 0
+
+
+def test_a_job_stops_at_the_time_limit_and_not_before(clock):
+    work = Work()
+    with Jobs(Settings(job_seconds=60), clock).join("key", work, HEAVY) as job:
+        assert work.started.wait(10)
+        clock.now = 59
+        assert work.goes_on()
+        clock.now = 61
+        assert isinstance(job.future.exception(10), TimeoutError)
 
 
 def test_the_cache_keeps_the_latest_results_within_its_bytes():
@@ -75,7 +94,13 @@ def test_the_cache_keeps_the_latest_results_within_its_bytes():
     assert [result(jobs, key, lambda: None) is not None for key in (9, 8, 7, 6, 5)] == [True] * 4 + [False]
 
 
-def test_a_job_stops_when_its_lease_runs_out():
-    job = Jobs(Settings()).hold("key", Work(), HEAVY, "visitor", seconds=0.05)
+def test_a_job_lives_while_its_lease_is_renewed_and_stops_when_it_runs_out(clock):
+    jobs, work = Jobs(Settings(job_seconds=10 * LEASE), clock), Work()
+    job = jobs.hold("key", work, "heavy", "visitor")
+    for _ in range(3):
+        clock.now += LEASE - 1
+        assert work.goes_on()
+        jobs.renew(job, "visitor")
+    clock.now += LEASE + 1
     with pytest.raises(CancelledError):
         job.future.result(10)

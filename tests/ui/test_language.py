@@ -4,7 +4,7 @@ from string import Formatter
 
 import pytest
 
-from pyllm_ui.language import LANGUAGES, catalogue
+from pyllm_ui.text.language import LANGUAGES, catalogue
 from tests.test_project import ROOT
 
 

@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl
 import pytest
 
 from pyllm_core.pretrained import fetch
-from pyllm_ui import link
-from pyllm_ui.lesson.steps import STEPS
-from pyllm_ui.state import StepName
+from pyllm_ui.features.lesson.steps import STEPS
+from pyllm_ui.state import link
+from pyllm_ui.state.schema import StepName
 from tests.test_project import ROOT
 from tests.ui.app import charts, checked, text, visit
 from tests.ui.test_pages import untranslated

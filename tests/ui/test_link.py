@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyllm_core.spec import PRESETS
-from pyllm_ui import link
-from pyllm_ui.state import DEFAULTS, KEYS, State, fit, gathered
+from pyllm_ui.state import link, schema
+from pyllm_ui.state.schema import DEFAULTS, KEYS, State, fit, gathered
+from tests import strategies
 
 
 def decode(query):
@@ -14,16 +15,7 @@ def decode(query):
 
 
 def values(key):
-    rule = link.allowed(key)
-    forms = [st.none()] * rule.optional + [st.booleans()] * rule.switch
-    if rule.choices:
-        choice = st.sampled_from(rule.choices)
-        forms.append(st.frozensets(choice) if rule.many else choice)
-    if rule.length:
-        forms.append(st.text(max_size=min(30, rule.length)))
-    if rule.bounds:
-        forms.append((st.integers if rule.whole else st.floats)(*rule.bounds))
-    return st.one_of(forms)
+    return strategies.values(schema.allowed(key))
 
 
 imports = st.sampled_from([preset.model for preset in PRESETS.values()])
@@ -91,10 +83,10 @@ def test_a_bad_key_is_named_and_the_rest_applies(bad, key, kind):
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_is_applied_first(name):
     state, problems = decode(f"seed=3&preset={name}")
-    assert (state.stack, state.run.seed, problems) == (PRESETS[name].model, 3, [])
+    assert (state.design, state.run.seed, problems) == (PRESETS[name].model, 3, [])
     assert link.encode(state) == {"v": "1", "preset": name, "seed": "3"}
 
 
 def test_a_key_can_undo_its_preset():
     state, _problems = decode("preset=llama-2-70b&hidden=auto&rope=off")
-    assert (state.stack.block.hidden, state.stack.block.attention.rope) == (22_016, False)
+    assert (state.design.block.hidden, state.design.block.attention.rope) == (22_016, False)

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from pyllm_ui.formats import percent, signed_percent
-from pyllm_ui.navigation import PAGES
+from pyllm_core.text.formats import percent, signed_percent
+from pyllm_ui.state.registry import PAGES
 from tests.ui.app import charts, click, sentences, text, visit
 from tests.ui.test_pages import VIEWS
 
-RUNNING = [(page, view) for page, view in VIEWS if PAGES[page].live or page == "compare"]
+RUNNING = [(page, view) for page, view in VIEWS if PAGES[page].runs_block or page == "compare"]
 SMALL = "n_embed=16&multiple_of=8&runs=3&depth=3"
 
 

@@ -4,11 +4,12 @@ import pytest
 from plotly.graph_objects import Figure
 
 from pyllm_core import experiments
-from pyllm_core.experiments import subject
-from pyllm_core.spec import PRESETS
-from pyllm_ui import gallery, labels
-from pyllm_ui.language import catalogue
-from pyllm_ui.navigation import PAGES
+from pyllm_core.experiments.infrastructure import subject
+from pyllm_core.spec.options import GROUPS
+from pyllm_ui.state import schema
+from pyllm_ui.state.registry import PAGES
+from pyllm_ui.state.schema import DEFAULTS, KEYS
+from pyllm_ui.text.language import catalogue
 from tests.ui.app import charts, checked, text, visit
 
 VIEWS = [(page, view) for page, entry in PAGES.items() if page != "lesson" for view in entry.views or ["auto"]]
@@ -140,6 +141,11 @@ def test_a_preset_replaces_the_block_but_not_the_language():
     assert "已修改" in text(checked(app.number_input(key="n_embed").set_value(384).run()))
 
 
-def test_every_preset_has_a_title_and_every_option_a_label():
-    assert gallery.TITLES.keys() == PRESETS.keys()
-    assert labels.OPTIONS.keys() == gallery.starting_point(None).keys() - {"b"}
+def test_the_sidebar_has_a_control_for_every_option_that_is_declared_in_a_group():
+    app = visit("parameters", "rope=true&experts=4&dense_layers=1&window=8&kv_rank=8")
+    for group in GROUPS:
+        app.session_state[f"group_{group}"] = True
+    kinds = ("number_input", "text_input", "selectbox", "toggle", "button_group")
+    sidebar = checked(app.run()).sidebar
+    drawn = {control.key for kind in kinds for control in sidebar.get(kind)}
+    assert drawn == {"preset", *(key for key in DEFAULTS if key in KEYS and schema.declared(key).group)}

@@ -6,9 +6,10 @@ from huggingface_hub import constants
 from tokenizers import Tokenizer
 
 from pyllm_core.experiments import reading
-from pyllm_core.spec import Setup
-from pyllm_ui import models, tables
-from pyllm_ui.settings import Settings
+from pyllm_core.text.formats import visible
+from pyllm_ui.server import models
+from pyllm_ui.server.settings import Settings
+from pyllm_ui.widgets import tables
 from tests.ui.app import charts, checked, text, visit
 from tests.ui.hub import hub
 from tests.ui.test_cli import pyllm
@@ -42,6 +43,10 @@ def test_text_stays_text():
     assert b"'=1" in tables.as_csv(["token"], [["=1"]])
 
 
+def test_no_token_has_a_blank_label():
+    assert [visible(token) for token in ("\xa0", " \u200b", "\n", " 我")] == ["\\xa0", "␣\\u200b", "↵", "␣我"]
+
+
 def test_only_listed_models_load(tiny_model):
     assert "PYLLM_MODELS" in visit("pretrained", f"model={tiny_model}").warning[0].value
     assert charts(visit("pretrained", "model= GPT2 "))
@@ -54,10 +59,6 @@ def test_live_pages_take_a_trained_layer(page, view):
     assert not app.warning
     assert "with random weights" not in text(app)
     assert [widget.key for widget in app.selectbox if widget.key in ("ffn", "layer")] == ["layer"]
-
-
-def test_an_idle_visitor_keeps_no_model_alive():
-    assert type(visit("block", "weights=pretrained").session_state["_visit"].setup) is Setup
 
 
 def test_a_model_past_the_memory_limit_is_refused(monkeypatch, tmp_path, tiny_model):

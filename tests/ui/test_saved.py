@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyllm_core.spec import Refusal
-from pyllm_ui import saved, share
-from pyllm_ui.state import KEYS, State
+from pyllm_ui.shell import share
+from pyllm_ui.state import saved
+from pyllm_ui.state.schema import KEYS, State
 from tests.ui.test_link import states
 
 

@@ -8,12 +8,9 @@ import sys
 from urllib.parse import urlsplit
 
 import pytest
-from streamlit import net_util
-from streamlit.web.server.server_util import is_url_from_allowed_origins
 
 from benchmarks.servers import PRODUCT, serve
 from benchmarks.visitor import fetch, fetch_now, visit
-from pyllm_ui import server
 from tests.conftest import require
 
 ENDLESS = "v=1&n_embed=64&runs=1000000"
@@ -36,13 +33,6 @@ def test_twenty_visitors_at_once_get_the_numbers_that_one_gets_alone(app):
 def test_it_listens_on_one_loopback_address_only(app):
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.2", urlsplit(app).port))
-
-
-def test_refusing_another_origin_looks_nothing_up(monkeypatch):
-    for name in ("get_external_ip", "get_internal_ip"):
-        monkeypatch.setattr(net_util, name, lambda: pytest.fail("looked up an address"))
-    server._stay_offline()
-    assert not is_url_from_allowed_origins("http://elsewhere.example")
 
 
 def test_a_mistyped_setting_stops_the_server_with_its_name():

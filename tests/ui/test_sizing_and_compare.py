@@ -7,8 +7,8 @@ import transformers
 
 from pyllm_core.spec import PRESETS, from_config_json
 from pyllm_core.spec.families import FAMILIES
-from pyllm_ui import link
-from pyllm_ui.state import State
+from pyllm_ui.state import link
+from pyllm_ui.state.schema import State
 from tests.ui.app import charts, checked, click, enter, reloaded, text, visit
 
 
@@ -24,8 +24,8 @@ def imported(field, button, value, query=""):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_an_imported_model_travels_whole_in_a_link(family):
     model = from_config_json(json.dumps({"model_type": family}))
-    state, problems = link.decode(link.encode(State(stack=model)))
-    assert (state.stack, problems) == (model, [])
+    state, problems = link.decode(link.encode(State(design=model)))
+    assert (state.design, problems) == (model, [])
 
 
 def test_pasting_replaces_the_preset():
@@ -124,6 +124,13 @@ def test_a_match_follows_a_and_a_typed_width_does_not():
     fresh = click(visit("compare", "n_embed=512"), "match")
     assert enter(click(visit("compare"), "match"), "n_embed", 512).query_params == fresh.query_params
     assert enter(visit("compare", "b_hidden=100"), "n_embed", 512).query_params["b_hidden"] == "100"
+
+
+def test_a_match_that_became_impossible_says_so_and_resumes():
+    app = click(visit("compare", "preset=llama-7b&b_preset=mixtral-8x7b&scope=model"), "match")
+    matched = dict(app.query_params)
+    assert "matched again as soon as" in text(enter(app, "n_embed", 512))
+    assert enter(app, "n_embed", 4096).query_params == matched
 
 
 def test_what_differs_lists_settings_as_they_take_effect():

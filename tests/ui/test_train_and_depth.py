@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from pyllm_ui import races
-from pyllm_ui.jobs import jobs
+from pyllm_ui.server import races
+from pyllm_ui.server.jobs import LEASE, jobs
 from tests.ui.app import charts, checked, click, text, values, visit
 from tests.ui.test_cli import pyllm
 
@@ -71,6 +71,17 @@ def test_visitors_share_a_race_and_it_stops_with_the_last():
     ]
     checked(second.switch_page("train.py").run().button(key="cancel").click().run())
     assert type(job.future.exception(10)).__name__ == "CancelledError"
+
+
+def test_a_watched_race_lives_on_and_an_unwatched_one_stops(clock):
+    app = started(f"{QUICK}&steps=10001")
+    job = app.session_state["_race"].job
+    for page in ("train", "sizing", "train"):
+        clock.now += LEASE - 1
+        checked(app.switch_page(f"{page}.py").run())
+        assert min(job.leases.values()) == clock.now + LEASE
+    clock.now += LEASE + 1
+    assert "nobody was watching" in ended(app).warning[0].value
 
 
 def test_divergence_and_limits_are_messages():

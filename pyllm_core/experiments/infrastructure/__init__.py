@@ -1,0 +1,1 @@
+"""What the experiments share: their subject, device, progress reports, batching and statistics."""

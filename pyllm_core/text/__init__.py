@@ -1,0 +1,1 @@
+"""Words and numbers as people read them: translation, the names of things, and number formats."""

@@ -1,0 +1,1 @@
+"""What one page, or a few, need beyond the widgets."""

@@ -1,0 +1,1 @@
+"""Published models: downloading one, and running it on the visitor's text."""

@@ -1,0 +1,1 @@
+"""A visitor's race: its text, its job and its controls."""

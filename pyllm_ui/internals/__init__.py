@@ -1,0 +1,1 @@
+"""The few places where the app relies on more than its libraries promise."""

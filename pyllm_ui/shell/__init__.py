@@ -1,0 +1,1 @@
+"""What surrounds every page: routing, the menu, the sidebar, notes and Share."""

@@ -1,0 +1,1 @@
+"""What a visitor has chosen: the schema, links, saved configurations and the session."""
