@@ -96,7 +96,7 @@ def test_the_examples_show_what_their_titles_say():
     ("change", "cause"),
     [
         ({"scale_attn_by_inverse_layer_idx": True}, "score_scale"),
-        ({"activation_function": "mish"}, "activation"),
+        ({"activation_function": "quick_gelu"}, "activation"),
         ({"quantization_config": {"bits": 4}}, "quantization_config"),
         ({"model_type": "gptj"}, "gptj"),
         ({"n_layer": 2}, "blocks.2"),
