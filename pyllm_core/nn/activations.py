@@ -18,4 +18,6 @@ ACTIVATIONS: dict[Activation, nn.Module] = {
     "relu2": SquaredReLU(),
     "identity": nn.Identity(),
     "sigmoid": nn.Sigmoid(),
+    "leaky_relu": nn.LeakyReLU(0.01),
+    "mish": nn.Mish(),
 }

@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple
 
 from pyllm_core.text.translation import N_
 
-Activation = Literal["relu", "gelu", "gelu_tanh", "silu", "relu2", "sigmoid", "identity"]
+Activation = Literal["relu", "gelu", "gelu_tanh", "silu", "relu2", "sigmoid", "identity", "leaky_relu", "mish"]
 VariantName = Literal[
-    "relu", "gelu", "gelu_tanh", "silu", "relu2", "linear", "glu", "bilinear", "reglu", "geglu", "swiglu"
+    "relu", "gelu", "gelu_tanh", "silu", "relu2", "leaky_relu", "mish", "linear",
+    "glu", "bilinear", "reglu", "geglu", "swiglu",
 ]  # fmt: skip
 
 
@@ -28,6 +29,8 @@ ACTIVATION_NAMES: dict[Activation, ActivationNames] = {
     "relu2": ActivationNames("ReLU²", ("relu2",)),
     "sigmoid": ActivationNames("Sigmoid", ("sigmoid",)),
     "identity": ActivationNames(N_("Identity"), ("linear",)),
+    "leaky_relu": ActivationNames("Leaky ReLU", ("leaky_relu",)),
+    "mish": ActivationNames("Mish", ("mish",)),
 }
 
 
@@ -43,6 +46,8 @@ VARIANTS: dict[VariantName, Variant] = {
     "gelu_tanh": Variant("GELU (tanh)", "gelu_tanh", gated=False),
     "silu": Variant("SiLU", "silu", gated=False),
     "relu2": Variant("ReLU²", "relu2", gated=False),
+    "leaky_relu": Variant("Leaky ReLU", "leaky_relu", gated=False),
+    "mish": Variant("Mish", "mish", gated=False),
     "linear": Variant(N_("Linear"), "identity", gated=False),
     "glu": Variant("GLU", "sigmoid", gated=True),
     "bilinear": Variant(N_("Bilinear"), "identity", gated=True),

@@ -31,6 +31,8 @@ BY_DEFINITION = {
     "gelu_tanh": lambda x: x * (1 + torch.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2,
     "silu": lambda x: x / (1 + torch.exp(-x)),
     "relu2": lambda x: x * x * (x > 0),
+    "leaky_relu": lambda x: torch.maximum(x, x / 100),
+    "mish": lambda x: x * torch.tanh(torch.log(1 + torch.exp(x))),
     "linear": lambda x: x,
 }
 GATES = {"glu": lambda x: 1 / (1 + torch.exp(-x))} | {
