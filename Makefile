@@ -14,7 +14,7 @@ run: install
 install: .venv/requirements.installed .venv/command.installed
 
 test: .venv/requirements-dev.installed .venv/command.installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=logical --maxprocesses=6 --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/requirements-dev.installed
 	$(BIN)/ruff check .

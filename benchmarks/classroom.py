@@ -55,7 +55,7 @@ async def alone(url: str, widths: list[int]) -> dict[str, float]:
 
 @app.command()
 def solo(width: int = 0, rounds: int = 3) -> None:
-    """One visitor; every link is new to the server."""
+    """Time one visitor, with links that are all new to the server."""
     widths = list((width,) if width else WIDTHS) * rounds
     with serve() as server:
         ours = asyncio.run(alone(server.url, widths))
@@ -90,7 +90,7 @@ async def lecture(url: str, visitors: int, seconds: float = 30) -> float:
 
 @app.command("class")
 def whole_class(visitors: int = 100) -> None:
-    """A class at once."""
+    """Time a whole class that visits at once."""
     with serve(env=container_settings()) as server:
         ours = asyncio.run(lecture(server.url, visitors))
     with serve(BASELINE) as server:
@@ -111,7 +111,7 @@ def largest(replicas: int = 1, start: int = 150, step: int = 25) -> None:
 
 
 def largest_job() -> str:
-    """The widest block, and then the most runs, that the container's limits allow."""
+    """Find the widest block, and then the most runs, that the container's limits allow."""
     limit = Settings.model_validate(
         {k.removeprefix("PYLLM_").lower(): v for k, v in container_settings().items()}
     ).job_limit
@@ -122,7 +122,7 @@ def largest_job() -> str:
 
 @app.command()
 def neighbour(visitors: int = 100, race: bool = False) -> None:
-    """The class's p95 without and with one visitor who runs the largest allowed job, or the default race, on end."""
+    """Time a class with and without one visitor who keeps running the largest job, or the default race."""
     query, finished = "v=1" if race else largest_job(), []
 
     async def hog(url: str) -> None:

@@ -17,7 +17,7 @@ NSS_WRAPPER = find_library("nss_wrapper")
 
 
 def container_settings() -> dict[str, str]:
-    """The limits that the image runs with."""
+    """Return the limits that the image runs with."""
     return dict(re.findall(r"(PYLLM_\w+)=(\S+)", (ROOT / "Dockerfile").read_text()))
 
 

@@ -33,7 +33,7 @@ class Plain(nn.Module):
 
 
 def plain_run(model: ModelConfig, config: RaceConfig, text: Split, seed: int) -> list[float]:
-    """Held-out losses at each mark, from the same weights and batches as the race's."""
+    """Return held-out losses at each mark, from the same weights and batches as the race's."""
     net, batches, losses = Plain(model), Stream(seed, "batches"), []
     net.load_state_dict(LanguageModel(model, seed=seed).state_dict())
     optimiser = torch.optim.AdamW(net.parameters())

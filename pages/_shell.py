@@ -9,7 +9,7 @@ from pyllm_ui.features.race import race_panel
 from pyllm_ui.shell import frame, link_warnings, settings_panel, size_notes
 from pyllm_ui.state import session
 from pyllm_ui.text import language
-from pyllm_ui.widgets import controls, navigation, notes
+from pyllm_ui.widgets import binding, navigation, notes
 from pyllm_ui.widgets.running import NotRun
 
 session.read_address()
@@ -38,5 +38,5 @@ with st.container():
     if own_block and page.runs_block:
         notes.stand_in_note()
 
-with suppress(NotRun), controls.in_page():
+with suppress(NotRun), binding.in_page():
     run_page()

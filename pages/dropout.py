@@ -168,7 +168,7 @@ def theory() -> None:
 
 
 heading(_("What does dropout do?"))
-view = views.choose()
+views.draw_tabs()
 with st.container():
     double_dropout_note()
 if session.shows("options"):
@@ -176,7 +176,7 @@ if session.shows("options"):
     with aside.container(key="switches", horizontal=True):
         switches()
     with main:
-        view()
+        views.draw_chosen()
 else:
-    view()
+    views.draw_chosen()
 notes.provenance(setup)

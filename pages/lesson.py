@@ -28,7 +28,7 @@ def configured(options: dict[str, Any]) -> State:
 
 
 def open_link(page: str, options: dict[str, Any], **place: Any) -> None:
-    """The link remembers the place in the lesson, so that the page can lead back to it."""
+    """Link to a page with these options. The link holds the place in the lesson, so that the page can lead back."""
     label = _("Open this on the {page} page", page=_(PAGES[page].title))
     navigation.page_link(page, link.encode(configured(options).replace(**place)), label)
 
@@ -101,5 +101,5 @@ def claims() -> None:
 heading(_("The FFN and the block, in {count} questions", count=len(STEPS)))
 bar = st.container(horizontal=True, vertical_alignment="center")
 with bar:
-    view = views.choose()
-view()
+    views.draw_tabs()
+views.draw_chosen()

@@ -26,16 +26,17 @@ with pick:
     examples.show()
 with write:
     controls.text("text", _("Your text, up to {limit:,} tokens", limit=traced_text.MAX_TOKENS))
-inspection, tabs, notes = session.state().inspection, st.container(), st.container()
+views = Views()
+views.draw_tabs()
+inspection, notes = session.state().inspection, st.container()
 with notes:
     seen = traced_text.trace_text(session.state())
 config, ids, trace = seen.model.config, seen.tokens.ids, seen.trace
-position = min(len(ids) - 1, len(ids) if inspection.position is None else inspection.position)
+position = len(ids) - 1 if inspection.position is None else min(inspection.position, len(ids) - 1)
 layer = inspection.layer_of(config)
 strongest = reading.strongest(trace, layer, position)
 neuron = strongest.ids[0] if inspection.neuron is None else min(inspection.neuron, config.block.hidden - 1)
 cost = reading.trace_cost(config, len(ids))
-views = Views()
 
 
 def names(tokens: Sequence[int]) -> list[str]:
@@ -43,6 +44,7 @@ def names(tokens: Sequence[int]) -> list[str]:
 
 
 def choices(*keys: str) -> None:
+    """Draw the control for the token, and those for the layer and the neuron if they are among the keys."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.select(
             "position", {at: f"{at}  {visible(label)}" for at, label in enumerate(seen.tokens.labels)}, shown=position
@@ -189,7 +191,5 @@ def edit() -> None:
 
 with notes:
     trailing_space_note()
-with tabs:
-    view = views.choose()
-view()
+views.draw_chosen()
 trained_layer.open_links(_("Open layer {layer} on:", layer=layer), weights="pretrained")

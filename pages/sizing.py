@@ -147,13 +147,13 @@ if session.shows("options"):
         presets.control(_("Choose a published model"), twin=True, label_visibility="collapsed")
     with bring:
         config_import.show()
-view = views.choose()
+views.draw_tabs()
 note = st.container()
-if view is not totals and 0 < model.positions < context:
+if views.chosen_name != "totals" and 0 < model.positions < context:
     note.caption(
         _(
             "This model has only {positions:,} learned positions, so it could not read that context.",
             positions=model.positions,
         )
     )
-view()
+views.draw_chosen()

@@ -1,13 +1,23 @@
 import os
+import sys
+from contextlib import suppress
 
 import pytest
 from hypothesis import HealthCheck, settings
+from streamlit.components.v2 import manifest_scanner
 
 from benchmarks.browser import CHROMIUM, chromium
 from benchmarks.servers import serve
 from pyllm_ui.server.jobs import jobs
 from pyllm_ui.server.settings import Settings
 from tests.browser.actions import settled
+
+if sys.platform == "linux":
+    # Races run at idle priority, and would starve beside the other tests unless those do too.
+    with suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+# Each AppTest would read every installed package's metadata in search of components, which takes most of its time.
+manifest_scanner.scan_component_manifests = lambda *_args, **_keywords: []
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -33,6 +33,8 @@ def _branch_taken(source: str, node: ast.If, module: nn.Module) -> str:
     assert end_of_body is not None
     if eval(ast.unparse(node.test), {"self": module}):
         taken = lines[node.lineno : end_of_body]
+    elif node.orelse and node.orelse[0].col_offset == node.col_offset:
+        return "".join(lines[end_of_body : node.end_lineno]).replace("elif", "if", 1)
     else:
         taken = lines[end_of_body + 1 : node.end_lineno]  # This skips the `else:`.
     return indent(dedent("".join(taken)), " " * node.col_offset)

@@ -62,7 +62,7 @@ class Vocabulary:
         return Tokens(tuple(encoding.ids[:limit]), tuple(labels[:limit]), len(labels))
 
     def label(self, token: int) -> str:
-        """A token on its own. Bytes that are only part of a character show as \\xe6."""
+        """Return the text of one token. Bytes that are only part of a character show as \\xe6."""
         if token in self._markers:
             return str(self._markers[token].content)
         if (piece := self._tokenizer.id_to_token(token)) is None:

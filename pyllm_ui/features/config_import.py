@@ -16,7 +16,7 @@ _KEY = "config_file"
 
 
 def _load(data: bytes | str, name: str | None = None) -> None:
-    """Without a given name, the model goes by the one in its file, or else by its family."""
+    """Make a config.json the visitor's model. Without a given name, it takes the one in the file, or its family's."""
     imported = import_config(data)
     name = name or imported.name or f"{imported.family} (config.json)"
     printable = "".join(filter(str.isprintable, name))

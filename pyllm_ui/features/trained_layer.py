@@ -17,7 +17,7 @@ from pyllm_ui.features.pretrained import traced_text
 from pyllm_ui.features.race import own_race, race_panel
 from pyllm_ui.state import schema, session
 from pyllm_ui.state.registry import PAGES
-from pyllm_ui.widgets import controls, navigation
+from pyllm_ui.widgets import binding, controls, navigation
 from pyllm_ui.widgets.running import NotRun, compute
 
 _SAMPLED_CHARACTERS = 60_000
@@ -104,7 +104,7 @@ def chosen_setup() -> Setup:
         return session.state().setup
     bar = st.container(key="main_controls", horizontal=True, wrap=False, vertical_alignment="bottom")
     try:
-        with st.container(), controls.in_page(False):
+        with st.container(), binding.in_page(False):
             return _from_race(bar) if session.value("weights") == "trained" else _from_pretrained(bar)
     finally:
         to_random = partial(session.update, weights="random")

@@ -6,11 +6,11 @@ from pyllm_core.spec.options import GROUPS, Group
 from pyllm_core.text.translation import _
 from pyllm_ui.features import presets
 from pyllm_ui.state import schema, session
-from pyllm_ui.widgets import controls
+from pyllm_ui.widgets import binding, controls
 
 
 def main_controls() -> None:
-    if keys := [key for key in controls.MAIN_KEYS if session.shows(key)]:
+    if keys := [key for key in binding.MAIN_KEYS if session.shows(key)]:
         with st.container(key="main_controls", horizontal=True, wrap=False):
             for key in keys:
                 controls.option(key)

@@ -23,7 +23,7 @@ def in_proportion(start: Options, key: str, n_embed: int) -> int | None:
 
 
 def _following_widths(start: Options, now: Options, n_embed: int) -> dict[str, Any]:
-    """A width that came with the starting design keeps its proportion. One that the visitor typed stays."""
+    """Rescale the FFN widths that came with the starting design. One that the visitor typed is left alone."""
     return {
         key: in_proportion(start, key, n_embed)
         for key in FFN_WIDTHS

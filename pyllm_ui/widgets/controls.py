@@ -1,12 +1,6 @@
-"""Widgets bound to link keys. A widget's key is its link key, and its range is that of the config's field.
+"""One function for each kind of control. A control's range, step and labels come from its option's declaration."""
 
-Every widget has its present value as its default. Streamlit sends an assigned value only once, and a widget that is
-still loading on a slow link misses it. It then starts from its default, and reports that as the visitor's choice.
-"""
-
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,94 +10,9 @@ from pyllm_core.spec.config import FFNConfig
 from pyllm_core.spec.repair import divisors, head_choices
 from pyllm_core.text.translation import _
 from pyllm_ui.state import link, schema, session
-from pyllm_ui.state.schema import B, Hideable
+from pyllm_ui.state.schema import B
 from pyllm_ui.state.session import value as _value
-from pyllm_ui.text import language
-
-MAIN_KEYS: tuple[Hideable, ...] = ("n_embed", "heads", "ffn")
-"""The options whose controls stay at the top of the page."""
-
-_in_page = ContextVar("in_page", default=False)
-
-
-@contextmanager
-def in_page(is_own: bool = True) -> Iterator[None]:
-    """Mark the controls that are drawn within as the page's own, which a presenter can hide together."""
-    token = _in_page.set(is_own)
-    try:
-        yield
-    finally:
-        _in_page.reset(token)
-
-
-def _changed(key: str, widget_key: str, choices: Sequence[Any] | None) -> None:
-    """Take a widget's new value into the visitor's state."""
-    value, rule = st.session_state[widget_key], schema.allowed(key)
-    # A quick second click can bring a label from before the choices changed, which Streamlit passes on as it is.
-    if choices is not None and any(each not in choices for each in (value if rule.many else [value])):
-        return
-    if key == "preset":
-        session.load_preset(None if value == link.AUTO else value)
-        return
-    if key.removeprefix(B).startswith("drop_"):
-        session.switch_dropout(key, value)
-        return
-    if rule.many:
-        value = frozenset(value)
-    elif rule.optional and value == link.AUTO:
-        value = None
-    elif value in (None, "") and not (rule.optional or rule.length):
-        return  # An emptied field gets its last value back.
-    elif rule.bounds:
-        try:
-            value = link.parse(key, link.as_text(value))
-        except ValueError:
-            session.replace(session.state(), [link.Problem(key, "typed")])
-            return
-    side = B if key.startswith(B) else ""
-    session.update(**{key: value}, **{side + other: None for other in schema.declared(key).resets})
-
-
-def label(key: str) -> str:
-    """Return what a key's control is called, with its design's letter where the page has two designs."""
-    if key.startswith(B):
-        return f"B: {schema.label(key)}"
-    return session.page().side + schema.label(key) if key in MAIN_KEYS else schema.label(key)
-
-
-def _is_hidden(key: str) -> bool:
-    if session.is_fixed(key):
-        return True
-    return _in_page.get() and not session.shows("views" if key == "view" else "options")
-
-
-def _draw(
-    widget: Callable[..., Any], key: str, shown: Any, own_label: str | None = None, twin: bool = False, **keywords: Any
-) -> None:
-    """Draw a widget that shows the given value, and whose changes go to the link key."""
-    if _is_hidden(key):
-        return
-    own = f"{key}_twin" if twin else key
-    # The browser knows a choice by its label, which a change of language or of text can alter.
-    wording = (language.current(), keywords["format_func"](shown) if widget is st.selectbox else None)
-    last_wording = st.session_state.setdefault("_last_wording", {})
-    # A field that may be empty cannot have its value as its default, so it is assigned on every run. The others are
-    # not, since that would snatch back a slider in mid-drag.
-    may_be_empty = widget is st.number_input and keywords["value"] is None
-    if (
-        may_be_empty
-        or own not in st.session_state
-        or st.session_state[own] != shown
-        or last_wording.get(own) != wording
-    ):
-        st.session_state[own], last_wording[own] = shown, wording
-    widget(
-        own_label or label(key),
-        key=own,
-        on_change=_changed,
-        args=(key, own, keywords.get("options")),
-        **keywords,
-    )
+from pyllm_ui.widgets.binding import draw
 
 
 def _choices(key: str, choices: Sequence[Any] | Mapping[Any, str] | None) -> dict[str, Any]:
@@ -121,14 +30,14 @@ def select(key: str, choices: Sequence[Any] | Mapping[Any, str] | None = None, *
     names = _choices(key, choices)
     index = names["options"].index(shown) if shown in names["options"] else None
     # Without a filter, a tap opens the list and not the phone's keyboard.
-    _draw(st.selectbox, key, shown, index=index, filter_mode=None, **names, **keywords)
+    draw(st.selectbox, key, shown, index=index, filter_mode=None, **names, **keywords)
 
 
 def segments(key: str, choices: Mapping[Any, str] | None = None, shown: Any = None) -> None:
     # Pills wrap more neatly on a phone, and suit the longer row of views.
     widget = st.pills if key == "view" else st.segmented_control
     shown = shown or _value(key)
-    _draw(
+    draw(
         widget,
         key,
         shown,
@@ -145,12 +54,12 @@ def pills(key: str, choices: Sequence[Any] | None = None, **keywords: Any) -> No
     shown = [choice for choice in names["options"] if choice in _value(key)]
     if set(st.session_state.get(key, ())) == set(shown):
         shown = st.session_state.get(key, shown)
-    _draw(st.pills, key, shown, default=shown, selection_mode="multi", wrap=True, **names, **keywords)
+    draw(st.pills, key, shown, default=shown, selection_mode="multi", wrap=True, **names, **keywords)
 
 
 def toggle(key: str, label: str | None = None, **keywords: Any) -> None:
     is_on = bool(_value(key))
-    _draw(st.toggle, key, is_on, label, value=is_on, wrap=True, **keywords)
+    draw(st.toggle, key, is_on, label, value=is_on, wrap=True, **keywords)
 
 
 def _range(key: str) -> dict[str, Any]:
@@ -179,7 +88,7 @@ def number(key: str, shown: float | None = None, **keywords: Any) -> None:
     if rule.optional:
         keywords = {"placeholder": _("auto")} | keywords
     # Whole numbers are read as floats too: Streamlit's integer field takes 1e3 for 1, and 2.5 for 2.
-    _draw(
+    draw(
         st.number_input,
         key,
         value,
@@ -196,16 +105,16 @@ def _large_count(key: str, **keywords: Any) -> None:
     """Draw a text field, since a browser's number field would drop the k of 8k."""
     shown = "" if _value(key) is None else f"{_value(key):,}"
     placeholder = _("auto") if schema.allowed(key).optional else None
-    _draw(st.text_input, key, shown, value=shown, placeholder=placeholder, autocomplete="off", **keywords)
+    draw(st.text_input, key, shown, value=shown, placeholder=placeholder, autocomplete="off", **keywords)
 
 
 def text(key: str, label: str) -> None:
-    _draw(st.text_area, key, _value(key), label, value=_value(key), max_chars=schema.allowed(key).length, height=96)
+    draw(st.text_area, key, _value(key), label, value=_value(key), max_chars=schema.allowed(key).length, height=96)
 
 
 def slider(key: str, shown: float | None = None, **keywords: Any) -> None:
     value = _value(key) if shown is None else shown
-    _draw(st.slider, key, value, value=value, **_range(key) | keywords)
+    draw(st.slider, key, value, value=value, **_range(key) | keywords)
 
 
 def _head_counts(key: str) -> list[Any]:
@@ -244,7 +153,7 @@ def twin_slider(key: str, stops: Sequence[float]) -> None:
     """Draw a slider beside a chart, for an option whose own control is in the sidebar."""
     value = _in_use(key)
     stops = sorted({*stops, value})
-    _draw(st.select_slider, key, value, twin=True, value=value, options=stops, format_func="{:g}".format)
+    draw(st.select_slider, key, value, twin=True, value=value, options=stops, format_func="{:g}".format)
 
 
 def shortcut(label: str, key: str, **changes: Any) -> None:

@@ -32,14 +32,18 @@ class Views:
         self._functions[function.__name__] = function
         return function
 
-    def choose(self) -> View:
-        """Draw the tabs, and return the chosen view."""
+    @property
+    def chosen_name(self) -> str:
+        return session.state().display.view or next(iter(session.page().views))
+
+    def draw_tabs(self) -> None:
         titles = {name: _(title) for name, title in session.page().views.items()}
-        chosen = session.state().display.view or next(iter(titles))
-        controls.segments("view", titles, chosen)
-        return self._functions[chosen]
+        controls.segments("view", titles, self.chosen_name)
+
+    def draw_chosen(self) -> None:
+        self._functions[self.chosen_name]()
 
     def show(self) -> None:
         """Draw the tabs, and the chosen view below them."""
-        view = self.choose()
-        view()
+        self.draw_tabs()
+        self.draw_chosen()

@@ -11,7 +11,7 @@ from pyllm_core.spec.costs import scale_down_together
 from pyllm_core.text.translation import _
 from pyllm_ui.state import following, link, session
 from pyllm_ui.state.schema import B, b_options
-from pyllm_ui.widgets import controls
+from pyllm_ui.widgets import binding
 
 
 class Demand(NamedTuple):
@@ -39,7 +39,7 @@ def _smaller_settings(demand: Demand, limit: Cost) -> dict[str, Any] | None:
 
 def offer_smaller(demand: Demand, limit: Cost) -> None:
     if changes := _smaller_settings(demand, limit):
-        listed = _(", ").join(f"{controls.label(key)} = {link.as_text(value)}" for key, value in changes.items())
+        listed = _(", ").join(f"{binding.label(key)} = {link.as_text(value)}" for key, value in changes.items())
         st.button(
             _("Run it scaled down: {changes}", changes=listed),
             key="scale_down",

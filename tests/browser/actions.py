@@ -64,3 +64,20 @@ def download(page, button):
 def load_file(page, data):
     file = {"name": "mine.json", "mimeType": "application/json", "buffer": data}
     page.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
+
+
+def go_to(page, url):
+    """Open another address without loading the app's code again, as Back and Forward do."""
+    page.evaluate(
+        """url => new Promise(resolve => {
+            const app = document.querySelector('[data-test-script-state]');
+            new MutationObserver((_changes, observer) => {
+                if (app.dataset.testScriptState !== 'notRunning') return;
+                observer.disconnect();
+                resolve();
+            }).observe(app, {attributeFilter: ['data-test-script-state']});
+            history.pushState(null, '', url);
+            dispatchEvent(new PopStateEvent('popstate'));
+        })""",
+        url,
+    )

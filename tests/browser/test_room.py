@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.servers import serve
 from pyllm_ui.state.registry import PAGES
-from tests.browser.actions import PHONE, at, field, settled, share, shows
+from tests.browser.actions import PHONE, at, field, go_to, settled, share, shows
 from tests.conftest import require
 from tests.ui.test_pages import VIEWS
 
@@ -18,9 +18,15 @@ TOO_WIDE = """() => [...document.querySelectorAll('html, main, .table, .diagram,
 
 
 def every_view(page, app, query=""):
+    page.goto(f"{app}/sizing")
+    settled(page)
     for name, view in VIEWS:
-        page.goto(f"{app}/{name.replace('home', '')}?view={view}&{query}")
+        go_to(page, f"{app}/{name.replace('home', '')}?view={view}&{query}")
         settled(page)
+        expect(page.locator("[data-stale=true]")).to_have_count(0)
+        expect(page.locator(".stPlotlyChart:not(:has(.main-svg))")).to_have_count(0)
+        if view != "auto":
+            expect(page.locator(".st-key-view [role=radio]").nth([*PAGES[name].views].index(view))).to_be_checked()
         yield f"{name}/{view}"
 
 
@@ -49,7 +55,7 @@ def test_axe_finds_nothing_and_no_request_leaves_the_origin(app, tab, theme):
     for view in every_view(page, app):
         scan(view, "[data-testid=stMainBlockContainer]")
     for place in ("step=gate", "step=gate&guess=0", "step=gate&guess=2", "view=claims"):
-        page.goto(f"{app}/lesson?{place}")
+        go_to(page, f"{app}/lesson?{place}")
         expect(page.locator(".st-key-choices, .st-key-chart_gate, .stMarkdownBadge").first).to_be_visible()
         page.wait_for_timeout(500)
         scan(place, "[data-testid=stMainBlockContainer]")
@@ -57,7 +63,7 @@ def test_axe_finds_nothing_and_no_request_leaves_the_origin(app, tab, theme):
     page.wait_for_timeout(500)
     scan("share", "[role=dialog]")
     assert found == {}
-    assert len(requests) > 100
+    assert len(requests) > 30
     assert [url for url in requests if not url.startswith((f"{app}/", "data:", f"blob:{app}"))] == []
 
 

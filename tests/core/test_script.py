@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from pyllm_core.experiments import prepare
 from pyllm_core.export import standalone_script
+from pyllm_core.export.specialise import specialised
 from pyllm_core.spec import PRESETS, SITES, VARIANTS, Setup
 from tests.strategies import blocks
 
@@ -56,6 +57,29 @@ def test_weights_have_the_same_scale(init, experts):
 @given(st.text() | st.just('"""\nraise SystemExit\r1/0\u2028\0'))
 def test_notes_stay_comments(note):
     assert ast.dump(ast.parse(standalone_script(Setup(), [note]))) == ast.dump(ast.parse(standalone_script(Setup())))
+
+
+class Signed(torch.nn.Module):
+    def __init__(self, sign):
+        super().__init__()
+        self.sign = sign
+
+    def forward(self, x):
+        if self.sign > 0:
+            x = x.abs()
+        elif self.sign < 0:
+            # The comment stays.
+            x = -x.abs()
+        else:
+            x = 0 * x
+        return x
+
+
+@pytest.mark.parametrize(
+    ("sign", "body"), [(1, "x = x.abs()"), (-1, "# The comment stays.\n    x = -x.abs()"), (0, "x = 0 * x")]
+)
+def test_only_the_branch_that_runs_is_kept(sign, body):
+    assert specialised(Signed.forward, Signed(sign)) == f"def forward(self, x):\n    {body}\n    return x\n"
 
 
 def test_the_script_is_short_and_runs_by_itself(tmp_path):

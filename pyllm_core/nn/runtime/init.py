@@ -26,7 +26,7 @@ def _matrix(stream: Stream, like: Tensor, init: InitConfig) -> Tensor:
 
 
 def _initial_value(layer: nn.Module, name: str, path: str, init: InitConfig, seed: int) -> Tensor:
-    """Norms start as the identity, and only torch's scheme has random biases."""
+    """Return a parameter's first value. Norms start as the identity, and only torch's scheme has random biases."""
     like, weight = layer.get_parameter(name), layer.get_parameter("weight")
     if isinstance(layer, nn.Embedding):
         std = NORMAL_STD if init.scheme == "normal" else 2 / sqrt(layer.embedding_dim)
