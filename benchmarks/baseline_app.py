@@ -2,7 +2,7 @@
 
 It uses plotly.express, st.cache_data on each computation, real modules for counting, and a
 Python loop over dropout runs, and it reads the product's link keys. The benchmarks serve it with
-Streamlit's default settings, except that the file watcher is off, as in any deployment.
+the product's own server settings: no file watcher, and no garbage collection after each run.
 """
 
 from collections.abc import Callable

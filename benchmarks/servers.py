@@ -21,6 +21,7 @@ BASELINE = (
     "--server.fileWatcherType=none",
     "--server.address=127.0.0.1",
     "--browser.gatherUsageStats=false",
+    "--runner.postScriptGC=false",
 )
 
 

@@ -62,7 +62,7 @@ def trace_cost(config: ModelConfig, tokens: int) -> Cost:
     block = config.block
     one = estimate(Setup.of(**block.options(), batch=1, tokens=tokens))
     kept = config.layers * tokens * (4 * block.n_embed + 2 * block.hidden)
-    # TracedText a weight from memory takes about as long as using it on 16 tokens.
+    # Reading a weight from memory takes about as long as using it on 16 tokens.
     return Cost(one.memory + kept, config.layers * block_flops(block, max(tokens, 16)))
 
 

@@ -1,10 +1,14 @@
 """A real server, visited without a browser."""
 
 import asyncio
+import gzip
+import re
 import shutil
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
@@ -83,3 +87,28 @@ def test_under_a_memory_cap_an_allowed_job_that_does_not_fit_is_a_message():
 def test_a_page_is_under_150_kb_at_any_width(app, page):
     replies = [fetch_now(app, page, f"v=1&n_embed={d}&tokens=128&runs=4") for d in (64, 2048)]
     assert [(reply.failed, reply.size < 150_000) for reply in replies] == [(False, True)] * 2
+
+
+def get(url, **headers):
+    address = urlsplit(url)
+    with closing(HTTPConnection(address.netloc, timeout=30)) as connection:
+        connection.request(
+            "GET", address.path, headers={key.replace("_", "-"): value for key, value in headers.items()}
+        )
+        reply = connection.getresponse()
+        return reply.headers, reply.read()
+
+
+def test_scripts_arrive_compressed_for_those_who_accept_it(app):
+    script = f"{app}/" + re.search(r"static/js/index[\w.-]+\.js", get(f"{app}/")[1].decode())[0]
+    plain_headers, plain = get(script)
+    # The first request's own conditions must not shape the copy that everyone gets.
+    for conditions in ({"range": "bytes=0-9"}, {}):
+        headers, packed = get(script, accept_encoding="br, gzip;q=0.8", **conditions)
+        assert (gzip.decompress(packed), headers["Vary"]) == (plain, "Accept-Encoding")
+    assert len(packed) < len(plain) / 3
+    assert [headers[key] for key in ("Content-Type", "Cache-Control")] == [
+        plain_headers[key] for key in ("Content-Type", "Cache-Control")
+    ]
+    assert get(script, accept_encoding="gzip;q=0")[1] == plain
+    assert "javascript" not in get(f"{app}/static/js/absent.js", accept_encoding="gzip")[0]["Content-Type"]
