@@ -31,9 +31,19 @@ def in_page(is_own: bool = True) -> Iterator[None]:
         _in_page.reset(token)
 
 
+def _last_values() -> dict[str, Any]:
+    """Return the value that each widget last showed or reported."""
+    values: dict[str, Any] = st.session_state.setdefault("_last_values", {})
+    return values
+
+
 def _changed(key: str, widget_key: str, choices: Sequence[Any] | None) -> None:
     """Take a widget's new value into the visitor's state."""
     value, rule = st.session_state[widget_key], schema.allowed(key)
+    # When a change of page cuts a run short, Streamlit forgets the old values and reports every widget as changed.
+    if value == _last_values()[widget_key]:
+        return
+    _last_values()[widget_key] = value
     # A quick second click can bring a label from before the choices changed, which Streamlit passes on as it is.
     if choices is not None and any(each not in choices for each in (value if rule.many else [value])):
         return
@@ -92,6 +102,7 @@ def draw(
         or last_wording.get(own) != wording
     ):
         st.session_state[own], last_wording[own] = shown, wording
+    _last_values()[own] = shown
     widget(
         own_label or label(key),
         key=own,

@@ -67,17 +67,7 @@ def load_file(page, data):
 
 
 def go_to(page, url):
-    """Open another address without loading the app's code again, as Back and Forward do."""
-    page.evaluate(
-        """url => new Promise(resolve => {
-            const app = document.querySelector('[data-test-script-state]');
-            new MutationObserver((_changes, observer) => {
-                if (app.dataset.testScriptState !== 'notRunning') return;
-                observer.disconnect();
-                resolve();
-            }).observe(app, {attributeFilter: ['data-test-script-state']});
-            history.pushState(null, '', url);
-            dispatchEvent(new PopStateEvent('popstate'));
-        })""",
-        url,
-    )
+    """Open an address without loading the app's code again, as Back and Forward do."""
+    assert "v=1" not in url, "The app adds the version to the address, which is how we know that it has answered."
+    page.evaluate("url => { history.pushState(null, '', url); dispatchEvent(new PopStateEvent('popstate')); }", url)
+    expect(page).to_have_url(re.compile(r"\?v=1"))

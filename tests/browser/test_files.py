@@ -20,7 +20,7 @@ def test_a_configuration_saves_and_loads(app, tab):
     dialog = share(page, "Files")
     data = download(page, dialog.get_by_role("button", name="Save the configuration"))
     assert json.loads(data) == {"v": 1, "page": "block", "preset": "gpt2", "n_embed": 96, "view": "branches"}
-    assert b"nn.LayerNorm(96" in download(page, dialog.get_by_role("button", name="PyTorch script"))
+    assert b"nn.LayerNorm((96,)" in download(page, dialog.get_by_role("button", name="PyTorch script"))
 
     other = tab(f"{app}/parameters?v=1&seed=9")
     dialog = share(other, "Files")

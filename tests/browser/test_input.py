@@ -64,7 +64,7 @@ def test_an_early_tap_keeps_a_field_that_may_be_empty(app, tab):
     shows(page, "shaded by neuron 5 ")
     page.locator(".tokens span").nth(2).click()
     at(page, "position=2&neuron=5")
-    settled(page)
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
     link.deliver()
     expect(field(page, "neuron")).to_have_value("5")
 
@@ -116,6 +116,7 @@ def test_a_sentence_typed_just_before_opening_a_layer_is_kept(app, tab, layer):
     shows(page, f"trained weights of layer {layer or 1}")
     shows(page, "typed in a hurry")
     expect(field(page, "layer")).to_have_value(str(layer or 1))
+    at(page, "weights=pretrained&text=typed+in+a+hurry" + (f"&layer={layer}" if layer else ""))
 
 
 def test_the_token_box_follows_a_new_sentence_of_the_same_length(app, tab):

@@ -45,7 +45,7 @@ def test_a_trained_layer_is_named_and_exported_as_itself(app, tab):
     expect(about(page)).to_have_text(["gpt2", "Layer 2", "Published weights"])
     assert first_row(page, "stages")["Input"] == "one two"
     code = script(page)
-    assert "nn.LayerNorm(32" in code
+    assert "nn.LayerNorm((32,)" in code
     assert "not with the trained ones" in code
 
 
